@@ -1,0 +1,96 @@
+package format
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/redrive/redrive/internal/letter"
+)
+
+// Set is the built-in formats and a team's own.
+type Set struct {
+	markers map[string]marker
+}
+
+type marker struct {
+	format *Format
+	rank   int
+}
+
+// When a record has the headers of several formats, the higher rank wins.
+const (
+	rankPlainNames = iota
+	rankBuiltin
+	rankCustom
+)
+
+// NewSet adds a team's own formats to the built-in ones.
+func NewSet(custom ...Format) *Set {
+	set := &Set{markers: map[string]marker{}}
+	add := func(f *Format, rank int) {
+		if f.plainNames {
+			rank = rankPlainNames
+		}
+		for _, name := range f.markers() {
+			set.markers[name] = marker{f, rank}
+		}
+	}
+	for i := range builtin {
+		add(&builtin[i], rankBuiltin)
+	}
+	for _, f := range custom {
+		add(&f, rankCustom)
+	}
+	return set
+}
+
+// Read never fails: what it cannot understand it leaves unknown, and says so in Problem.
+func (s *Set) Read(source letter.Place, record letter.Record) Reading {
+	reading := Reading{Record: record, Origin: letter.Origin{Place: letter.InTopic(source.Endpoint, "")}}
+	if f := s.detect(record.Headers); f != nil {
+		reading.Format = f.Name
+		reading.readOrigin(f)
+		reading.readFailure(f)
+		if f.adjust != nil {
+			f.adjust(&reading, source)
+		}
+	}
+	if reading.Origin.Topic == "" && reading.Problem == "" {
+		if parts := deadLetterSuffix.FindStringSubmatch(source.Topic); parts != nil {
+			reading.Origin.Place, reading.Origin.Inferred = letter.InTopic(source.Endpoint, parts[1]), true
+		}
+	}
+	return reading
+}
+
+var deadLetterSuffix = regexp.MustCompile(`(?i)^(.+)[._-]dl[tq]$`)
+
+// detect prefers, within a rank, the format whose headers were appended last.
+func (s *Set) detect(headers []letter.Header) *Format {
+	var best marker
+	for _, h := range headers {
+		if m, found := s.markers[h.Name]; found && m.rank >= best.rank {
+			best = m
+		}
+	}
+	return best.format
+}
+
+// Strip returns the application's own headers: those that neither a framework's failure
+// handling nor an earlier replay added.
+func (s *Set) Strip(headers []letter.Header) []letter.Header {
+	var present []*Format
+	if newest := s.detect(headers); newest != nil {
+		present = append(present, newest)
+	}
+	for _, h := range headers {
+		if m, found := s.markers[h.Name]; found && m.rank != rankPlainNames && !slices.Contains(present, m.format) {
+			present = append(present, m.format)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(headers), func(h letter.Header) bool {
+		return strings.HasPrefix(h.Name, letter.HeaderPrefix) ||
+			slices.ContainsFunc(present, func(f *Format) bool { return f.owns(h.Name) })
+	})
+}

@@ -1,0 +1,48 @@
+package letter
+
+import (
+	"bytes"
+	"slices"
+)
+
+// Record is a message as a broker carries it. A nil slice is null, which differs from empty.
+type Record struct {
+	Key     []byte
+	Value   []byte
+	Headers []Header
+}
+
+// Header is one entry of an ordered list in which names may repeat.
+type Header struct {
+	Name  string
+	Value []byte
+}
+
+// LastHeader returns the value of the last header with the name.
+func (r Record) LastHeader(name string) (value []byte, found bool) {
+	for _, h := range slices.Backward(r.Headers) {
+		if h.Name == name {
+			return h.Value, true
+		}
+	}
+	return nil, false
+}
+
+// Size is the number of bytes in the key, the value and the headers.
+func (r Record) Size() int {
+	size := len(r.Key) + len(r.Value)
+	for _, h := range r.Headers {
+		size += len(h.Name) + len(h.Value)
+	}
+	return size
+}
+
+// Equal reports whether two records are the same in every byte, null and position.
+func (r Record) Equal(other Record) bool {
+	return sameBytes(r.Key, other.Key) && sameBytes(r.Value, other.Value) &&
+		slices.EqualFunc(r.Headers, other.Headers, func(a, b Header) bool {
+			return a.Name == b.Name && sameBytes(a.Value, b.Value)
+		})
+}
+
+func sameBytes(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }

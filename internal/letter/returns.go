@@ -1,0 +1,94 @@
+package letter
+
+import (
+	"errors"
+	"slices"
+)
+
+// ErrAlreadyJoined means that the letter's history already holds the returning record.
+var ErrAlreadyJoined = errors.New("the record is already in the letter's history")
+
+// ReplayBehind returns the number of the letter's replay that led to an arrival, if one did.
+// Without the header only coordinates tell, and since a recreated topic repeats those, the bytes
+// must agree as well.
+func (l *Letter) ReplayBehind(a *Arrival) (number int, found bool) {
+	if id, tagged := a.Record.ReplayID(); tagged {
+		return id.Number, id.Letter == l.ID && id.Mark == l.Mark
+	}
+	e, landed := l.lastEvent(func(e Event) bool { return e.Kind == EventReplayed && *e.To == a.Origin.Place })
+	return e.ReplayNumber, landed && a.Origin.IsExact() && l.HoldsMessage(a.Record)
+}
+
+// IsReturn reports whether an arrival is this same message failing again in the same service.
+// Anything less certain becomes a letter of its own, because a merge would lose a message.
+func (l *Letter) IsReturn(a *Arrival, number int) bool {
+	if a.Origin.Service != l.Origin.Service {
+		return false
+	}
+	if a.Origin.Service == "" && !a.Source.SameTopic(l.Source) {
+		// Consumers that give no name are told apart by their dead-letter topics.
+		return false
+	}
+	to, sent := l.sentTo(number)
+	if sent && to.IsExact() && to == a.Origin.Place {
+		// It is the very record that was sent, even if the framework serialized it anew.
+		return true
+	}
+	sameTopic := a.Origin.SameTopic(l.Origin.Place) || sent && a.Origin.SameTopic(to)
+	return sameTopic && l.HoldsMessage(a.Record)
+}
+
+// HoldsMessage reports whether a record has the letter's key and value. A null key passes, since
+// some frameworks lose the key when they write a dead letter.
+func (c *Content) HoldsMessage(r Record) bool {
+	return sameBytes(r.Value, c.Record.Value) && (r.Key == nil || sameBytes(r.Key, c.Record.Key))
+}
+
+// Return adds an arrival to the history and opens the letter, unless someone dropped it.
+// The letter moves to the group of its newest failure.
+func (l *Letter) Return(a *Arrival, number int, now Instant) error {
+	if _, joined := l.lastEvent(func(e Event) bool { return e.Identity != nil && *e.Identity == a.Identity }); joined {
+		return ErrAlreadyJoined
+	}
+	landed := a.Origin.Place
+	if to, sent := l.sentTo(number); sent && !to.SameTopic(landed) {
+		landed = to
+	}
+	l.arrive(number, landed, now)
+
+	if a.Failure != l.Failure() {
+		content := *l.Content
+		content.Failures = append(slices.Clip(content.Failures), a.Failure)
+		l.Content = &content
+	}
+	l.Group, l.FingerprintVersion = a.Group, a.FingerprintVersion
+	l.record(Event{
+		Kind: EventReturned, At: now, By: a.PushedBy, ReplayNumber: number,
+		Source: new(a.Source), Identity: new(a.Identity), Failure: len(l.Failures) - 1,
+	})
+	if l.State != Dropped {
+		l.State, l.Lease = Open, nil
+	}
+	return nil
+}
+
+// LinkFor returns the link for a letter that one of this letter's replays led to.
+func (l *Letter) LinkFor(number int) *Link {
+	link := &Link{ID: l.ID, ReplayNumber: number, Attempts: l.Attempts()}
+	if _, counted := l.landing(number); !counted {
+		link.Attempts++
+	}
+	return link
+}
+
+// Alias returns an identity under which the letter can be found once the event is stored.
+func (e Event) Alias() (Identity, bool) {
+	switch {
+	case e.Kind == EventReturned:
+		return *e.Identity, true
+	case e.Kind == EventReplayed && e.To.IsExact():
+		return LandingIdentity(*e.To), true
+	default:
+		return Identity{}, false
+	}
+}

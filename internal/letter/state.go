@@ -1,0 +1,160 @@
+package letter
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+)
+
+// State is where a letter stands.
+type State string
+
+// The states of a letter.
+const (
+	Open      State = "open"
+	Replaying State = "replaying"
+	Replayed  State = "replayed"
+	Dropped   State = "dropped"
+)
+
+// States lists every state.
+var States = []State{Open, Replaying, Replayed, Dropped}
+
+var (
+	// ErrWrongState means that the letter's state does not allow the change.
+	ErrWrongState = errors.New("wrong state")
+	// ErrLeaseLost means that the lease ran out, or that the letter came back meanwhile.
+	ErrLeaseLost = errors.New("the lease on the letter has ended")
+)
+
+// Lease is the right to send a letter and to record the result.
+type Lease struct {
+	Token  uint64  `cbor:"1,keyasint"`
+	Until  Instant `cbor:"2,keyasint"`
+	To     Place   `cbor:"3,keyasint"`
+	Action Action  `cbor:"4,keyasint"`
+}
+
+// NewLease makes a lease for one send to a destination.
+func NewLease(action Action, to Place, length time.Duration) Lease {
+	return Lease{
+		Token:  rand.Uint64(), //nolint:gosec // It must differ, not be secret.
+		Until:  At(action.At.Time().Add(length)),
+		To:     to,
+		Action: action,
+	}
+}
+
+// CanClaim reports why the letter's state allows no replay, if it does not.
+func (s *Status) CanClaim(force bool) error {
+	switch {
+	case s.State == Open, s.State == Replayed && force:
+		return nil
+	case s.State == Replayed:
+		return fmt.Errorf("%w: the letter was already replayed; use force to send it again", ErrWrongState)
+	case s.State == Dropped:
+		return fmt.Errorf("%w: the letter is dropped; restore it first", ErrWrongState)
+	default:
+		return fmt.Errorf("%w: the letter is being replayed", ErrWrongState)
+	}
+}
+
+// Claim starts a replay. After a failed send the number stays, so that a consumer can tell a
+// resend, unless the destination is another one.
+func (s *Status) Claim(lease Lease, force bool) error {
+	if err := s.CanClaim(force); err != nil {
+		return err
+	}
+	if to, sent := s.sentTo(s.ReplayNumber); sent && !to.SameTopic(lease.To) {
+		s.ReplayNumber++
+	}
+	s.State, s.Lease, s.ChangedAt = Replaying, &lease, lease.Action.At
+	return nil
+}
+
+// Confirm records that the destination has the message.
+func (s *Status) Confirm(token uint64, landed Place, now Instant) error {
+	if !s.holds(token, now) {
+		return ErrLeaseLost
+	}
+	s.arrive(s.ReplayNumber, landed, now)
+	s.State, s.Lease = Replayed, nil
+	return nil
+}
+
+// Fail records that the send failed or timed out, and opens the letter again.
+func (s *Status) Fail(token uint64, cause string, now Instant) error {
+	if !s.holds(token, now) {
+		return ErrLeaseLost
+	}
+	s.release(EventReplayFailed, cause, now)
+	return nil
+}
+
+// Reclaim opens a letter whose lease has run out.
+func (s *Status) Reclaim(now Instant) error {
+	if s.Lease == nil || now <= s.Lease.Until {
+		return fmt.Errorf("%w: the letter has no expired lease", ErrWrongState)
+	}
+	s.release(EventLeaseExpired, "", now)
+	return nil
+}
+
+// Drop closes an open letter without sending it.
+func (s *Status) Drop(action Action) error { return s.move(Open, Dropped, EventDropped, action) }
+
+// Restore opens a dropped letter.
+func (s *Status) Restore(action Action) error { return s.move(Dropped, Open, EventRestored, action) }
+
+func (s *Status) move(from, to State, kind EventKind, action Action) error {
+	if s.State != from {
+		return fmt.Errorf("%w: the letter is %s, and can be %s only when it is %s", ErrWrongState, s.State, kind, from)
+	}
+	s.State = to
+	s.record(Event{Kind: kind, At: action.At, By: action.By, Reason: action.Reason})
+	return nil
+}
+
+func (s *Status) holds(token uint64, now Instant) bool {
+	return s.Lease != nil && s.Lease.Token == token && now <= s.Lease.Until
+}
+
+func (s *Status) release(kind EventKind, cause string, now Instant) {
+	lease := s.Lease
+	s.record(Event{
+		Kind: kind, At: now, By: lease.Action.By, Reason: lease.Action.Reason,
+		ReplayNumber: s.ReplayNumber, To: &lease.To, Error: cause,
+	})
+	s.State, s.Lease = Open, nil
+}
+
+// arrive counts a replay once, whether a confirmation or a return is the first to tell of it.
+func (s *Status) arrive(number int, landed Place, now Instant) {
+	if _, counted := s.landing(number); counted {
+		return
+	}
+	event := Event{Kind: EventReplayed, At: now, ReplayNumber: number, To: &landed}
+	if s.Lease != nil && number == s.ReplayNumber {
+		event.By, event.Reason = s.Lease.Action.By, s.Lease.Action.Reason
+	}
+	s.record(event)
+	s.Replays++
+	s.ReplayNumber = max(s.ReplayNumber, number+1)
+}
+
+func (s *Status) landing(number int) (Event, bool) {
+	return s.lastEvent(func(e Event) bool { return e.Kind == EventReplayed && e.ReplayNumber == number })
+}
+
+// sentTo returns the destination of a replay, whether or not it is known to have arrived.
+func (s *Status) sentTo(number int) (Place, bool) {
+	if s.Lease != nil && number == s.ReplayNumber {
+		return s.Lease.To, true
+	}
+	e, found := s.lastEvent(func(e Event) bool { return e.To != nil && e.ReplayNumber == number })
+	if !found {
+		return Place{}, false
+	}
+	return *e.To, true
+}

@@ -1,0 +1,132 @@
+package store
+
+import "context"
+
+// Driver is what a database must do for a Repository. It knows bytes and no rules.
+//
+// A store is divided into shards, and each call touches one. Within a shard, a letter is a row
+// with a sequence number. Every write is atomic and returns only once it is on disk; after an
+// error it may or may not have happened.
+type Driver interface {
+	// Inspect returns the store's description, after saving fresh as such if there is none.
+	// Run changes whenever the database may have gone back in time, as after a restart.
+	// The error wraps ErrUnusable when waiting would not help.
+	Inspect(ctx context.Context, fresh []byte) (description []byte, run string, err error)
+	// Room returns how many bytes new letters may take, with a reserve kept for other changes.
+	Room(ctx context.Context, shard int) (int64, error)
+
+	// Insert adds all of the rows or, if any identity is taken, none.
+	Insert(ctx context.Context, shard int, in *Insertion) (Inserted, error)
+	// Swap replaces all of the rows or, if any has changed, none, and then returns those.
+	// It may use the reserve.
+	Swap(ctx context.Context, shard int, swap *Swap) (changed []int64, err error)
+	// Apply makes changes that depend on nothing. It may use the reserve.
+	Apply(ctx context.Context, shard int, effects *Effects) error
+
+	// Rows returns a row for each sequence number, with a nil Head where there is none.
+	Rows(ctx context.Context, shard int, seqs []int64, part Part) ([]Row, error)
+	// Scan returns, from one moment and in any order, at least the first Limit sequence numbers
+	// that each term has in the range. It may return others as well.
+	Scan(ctx context.Context, shard int, r Range) ([]int64, error)
+	// Get returns a value for each key, nil where there is none.
+	Get(ctx context.Context, shard int, table Table, keys []string) ([][]byte, error)
+	// All returns a whole table.
+	All(ctx context.Context, shard int, table Table) (map[string]string, error)
+
+	Close() error
+}
+
+// MaxWrite is the most rows that a driver is given to write at once.
+const MaxWrite = 4096
+
+// Part says how much of a letter to load.
+type Part int
+
+// The parts of a letter.
+const (
+	StatusOnly Part = iota
+	Whole
+)
+
+// Row is a stored letter.
+type Row struct {
+	Seq       int64
+	CreatedAt int64
+	Version   int64
+	Head      []byte
+	Body      []byte
+}
+
+// Term names an index.
+type Term [10]byte
+
+// Posting puts rows in an index, or takes them out.
+type Posting struct {
+	Term Term
+	Seqs []int64
+}
+
+// Insertion is a batch of new rows. They get consecutive sequence numbers, in order.
+type Insertion struct {
+	// At is the stored time, unless an earlier row has a later one: time never runs backwards in a shard.
+	At         int64
+	Identities []string
+	Heads      [][]byte
+	Bodies     [][]byte
+	// Postings count rows from zero, in ascending order.
+	Postings []Posting
+	Effects
+}
+
+// Inserted is the result of an insertion.
+type Inserted struct {
+	// Taken, when not nil, says that nothing was written. It holds the row that has each identity, or zero.
+	Taken    []int64
+	FirstSeq int64
+	At       int64
+}
+
+// Swap is a batch of changed rows.
+type Swap struct {
+	// Rows carry the time and version that must still be stored; the driver adds one to the version.
+	// A nil Body keeps the stored one.
+	Rows   []Row
+	Add    []Posting
+	Remove []Posting
+	Effects
+}
+
+// Range is part of some indexes, from just beyond a sequence number.
+type Range struct {
+	Terms     []Term
+	Beyond    int64
+	Ascending bool
+	Limit     int
+}
+
+// Table is a map from keys to values within a shard.
+type Table string
+
+// Identities maps each identity to a sequence number, in decimal. Insert fills it.
+const Identities Table = "identities"
+
+// Effects are changes to tables that go with a write.
+type Effects struct {
+	Puts map[Table]map[string][]byte
+	// Adds changes decimal values. One that reaches zero is removed.
+	Adds map[Table]map[string]int64
+}
+
+func (e *Effects) put(table Table, key string, value []byte) { tableOf(&e.Puts, table)[key] = value }
+
+func (e *Effects) add(table Table, key string, delta int64) { tableOf(&e.Adds, table)[key] += delta }
+
+func tableOf[V any](tables *map[Table]map[string]V, table Table) map[string]V {
+	if *tables == nil {
+		*tables = map[Table]map[string]V{}
+	}
+	if (*tables)[table] == nil {
+		(*tables)[table] = map[string]V{}
+	}
+	return (*tables)[table]
+}

@@ -1,0 +1,141 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/redrive/redrive/internal/letter"
+)
+
+const (
+	maxWriteBytes = 8 << 20
+	// A write briefly takes several times its size: in the request, the script and the log.
+	writeAmplification = 3
+	bytesPerRow        = 512
+)
+
+// Packed is a batch of letters that is ready to be inserted.
+type Packed struct {
+	entries []*entry
+}
+
+type entry struct {
+	letter     *letter.Letter
+	head, body []byte
+	frames     []*sharedFrames
+	indexes    []letter.Index
+	isNew      bool
+}
+
+// Pack encodes new letters. It is the costly half of inserting and needs no store, so callers can
+// do it while an earlier batch is being written.
+func Pack(letters []*letter.Letter) (*Packed, error) {
+	var enc encoder
+	packed := &Packed{entries: make([]*entry, len(letters))}
+	for i, l := range letters {
+		head, err := enc.head(&l.Status)
+		if err != nil {
+			return nil, err
+		}
+		body, frames, err := enc.body(l.Content)
+		if err != nil {
+			return nil, err
+		}
+		packed.entries[i] = &entry{letter: l, head: head, body: body, frames: frames, indexes: l.Indexes()}
+	}
+	return packed, nil
+}
+
+// Insert stores each letter whose identity is new, in order, and gives it its id and time.
+// A letter whose identity is known gets only the id of the letter that has it.
+// After an error some may be stored; packing and inserting them again is safe.
+func (r *Repository) Insert(ctx context.Context, packed *Packed) (isNew []bool, err error) {
+	lay, err := r.layout(ctx)
+	if err != nil {
+		return nil, err
+	}
+	err = byShard(packed.entries,
+		func(e *entry) *shard { return lay.byIdentity(e.letter.Identity) },
+		func(s *shard, entries []*entry) error { return s.writes.do(ctx, entries) })
+	if err != nil {
+		return nil, err
+	}
+	isNew = make([]bool, len(packed.entries))
+	for i, e := range packed.entries {
+		isNew[i] = e.isNew
+	}
+	return isNew, nil
+}
+
+func (e *entry) isStored() bool { return e.letter.ID != 0 }
+
+func allStored(entries []*entry) bool {
+	return !slices.ContainsFunc(entries, func(e *entry) bool { return !e.isStored() })
+}
+
+func (s *shard) insert(ctx context.Context, entries []*entry) error {
+	limit := MaxWrite
+	for len(entries) > 0 {
+		batch, bytes := nextBatch(entries, limit)
+		err := s.room.take(ctx, writeAmplification*bytes)
+		if err == nil {
+			err = s.insertBatch(ctx, batch)
+		}
+		if errors.Is(err, ErrFull) && len(batch) > 1 {
+			limit = len(batch) / 2
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		entries = slices.DeleteFunc(entries, (*entry).isStored)
+	}
+	return nil
+}
+
+// nextBatch leaves an identity's second entry for a later batch, which will find it taken.
+func nextBatch(entries []*entry, limit int) (batch []*entry, bytes int64) {
+	seen := make(map[letter.Identity]bool, min(len(entries), limit))
+	for _, e := range entries {
+		if len(batch) == limit || bytes >= maxWriteBytes {
+			break
+		}
+		if !seen[e.letter.Identity] {
+			seen[e.letter.Identity] = true
+			batch = append(batch, e)
+			bytes += int64(len(e.head) + len(e.body) + bytesPerRow)
+		}
+	}
+	return batch, bytes
+}
+
+func (s *shard) insertBatch(ctx context.Context, batch []*entry) error {
+	in := &Insertion{At: time.Now().UnixMilli()}
+	members := make(indexMembers, len(batch))
+	for i, e := range batch {
+		in.Identities = append(in.Identities, string(e.letter.Identity[:]))
+		in.Heads, in.Bodies = append(in.Heads, e.head), append(in.Bodies, e.body)
+		in.useFrames(e.frames)
+		for _, index := range e.indexes {
+			members.add(index, int64(i))
+		}
+	}
+	in.Postings = members.postings(&in.Effects, +1)
+	in.add(totalsTable, string(letter.EventFailed), int64(len(batch)))
+
+	result, err := s.driver.Insert(ctx, s.number, in)
+	if err != nil {
+		return driverError("insert letters", err)
+	}
+	for i, e := range batch {
+		switch {
+		case result.Taken == nil:
+			e.letter.ID, e.letter.CreatedAt, e.isNew = s.id(result.FirstSeq+int64(i)), letter.Instant(result.At), true
+		case result.Taken[i] != 0:
+			e.letter.ID = s.id(result.Taken[i])
+		}
+	}
+	return nil
+}

@@ -1,0 +1,132 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/redrive/redrive/internal/letter"
+)
+
+// Get returns one whole letter, or letter.ErrNotFound.
+func (r *Repository) Get(ctx context.Context, id letter.ID) (*letter.Letter, error) {
+	found, err := r.Load(ctx, []letter.ID{id}, Whole)
+	if err != nil {
+		return nil, err
+	}
+	if found[id] == nil {
+		return nil, fmt.Errorf("%w: %d", letter.ErrNotFound, id)
+	}
+	return found[id], nil
+}
+
+// Load returns those of the letters that exist.
+func (r *Repository) Load(ctx context.Context, ids []letter.ID, part Part) (map[letter.ID]*letter.Letter, error) {
+	lay, err := r.layout(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ids = slices.Compact(slices.Sorted(slices.Values(ids)))
+	ids = slices.DeleteFunc(ids, func(id letter.ID) bool { return id < 1 })
+
+	var mu sync.Mutex
+	found := make(map[letter.ID]*letter.Letter, len(ids))
+	err = byShard(ids, lay.byID, func(s *shard, ids []letter.ID) error {
+		seqs := make([]int64, len(ids))
+		for i, id := range ids {
+			seqs[i] = s.seq(id)
+		}
+		letters, err := s.load(ctx, seqs, part)
+		mu.Lock()
+		defer mu.Unlock()
+		for _, l := range letters {
+			found[l.ID] = l
+		}
+		return err
+	})
+	return found, err
+}
+
+// Find returns the letter behind each identity that is known, as its own or as an alias.
+// An alias lives in its letter's shard, so every shard is asked.
+func (r *Repository) Find(ctx context.Context, identities []letter.Identity) (map[letter.Identity]letter.ID, error) {
+	lay, err := r.layout(ctx)
+	if err != nil || len(identities) == 0 {
+		return nil, err
+	}
+	keys := make([]string, len(identities))
+	for i, identity := range identities {
+		keys[i] = string(identity[:])
+	}
+	perShard := make([]map[letter.Identity]letter.ID, len(lay.shards))
+	err = lay.each(func(s *shard) error {
+		values, err := s.driver.Get(ctx, s.number, Identities, keys)
+		if err != nil {
+			return driverError("find identities", err)
+		}
+		perShard[s.number] = map[letter.Identity]letter.ID{}
+		for i, value := range values {
+			if value == nil {
+				continue
+			}
+			seq, err := strconv.ParseInt(string(value), 10, 64)
+			if err != nil {
+				return fmt.Errorf("%w: identity %x: %w", ErrCorrupt, identities[i], err)
+			}
+			perShard[s.number][identities[i]] = s.id(seq)
+		}
+		return nil
+	})
+	found := map[letter.Identity]letter.ID{}
+	for _, ids := range perShard {
+		maps.Copy(found, ids)
+	}
+	return found, err
+}
+
+// load keeps the order of seqs, and leaves out rows that do not exist.
+func (s *shard) load(ctx context.Context, seqs []int64, part Part) ([]*letter.Letter, error) {
+	if len(seqs) == 0 {
+		return nil, nil
+	}
+	rows, err := s.driver.Rows(ctx, s.number, seqs, part)
+	if err != nil {
+		return nil, driverError("load letters", err)
+	}
+	letters := make([]*letter.Letter, 0, len(rows))
+	var bodies []*body
+	for _, row := range rows {
+		if row.Head == nil {
+			continue
+		}
+		l := &letter.Letter{ID: s.id(row.Seq), CreatedAt: letter.Instant(row.CreatedAt), Version: row.Version}
+		if err := decoder.Unmarshal(row.Head, &l.Status); err != nil {
+			return nil, corrupt(l, err)
+		}
+		letters = append(letters, l)
+		if part == Whole {
+			b, err := decodeBody(row.Body)
+			if err != nil {
+				return nil, corrupt(l, err)
+			}
+			bodies = append(bodies, b)
+		}
+	}
+	frames, err := s.framesOf(ctx, bodies)
+	if err != nil {
+		return nil, err
+	}
+	for i, b := range bodies {
+		if letters[i].Content, err = b.content(frames); err != nil {
+			return nil, corrupt(letters[i], err)
+		}
+	}
+	return letters, nil
+}
+
+func corrupt(l *letter.Letter, err error) error {
+	return fmt.Errorf("%w: letter %d: %w", ErrCorrupt, l.ID, err)
+}

@@ -1,0 +1,95 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/redrive/redrive/internal/letter"
+)
+
+const maxScanStep = 1024
+
+// stream reads one shard's part of a list, in growing steps.
+type stream struct {
+	shard   *shard
+	next    Range
+	waiting []*letter.Letter
+	ended   bool
+}
+
+// firstOf returns the stream whose letter comes next, or nil when all have ended.
+func firstOf(ctx context.Context, streams []*stream, oldestFirst bool) (*stream, error) {
+	var empty []*stream
+	for _, s := range streams {
+		if len(s.waiting) == 0 && !s.ended {
+			empty = append(empty, s)
+		}
+	}
+	if err := inParallel(empty, func(s *stream) error { return s.fill(ctx) }); err != nil {
+		return nil, err
+	}
+	var first *stream
+	for _, s := range streams {
+		if len(s.waiting) > 0 && (first == nil || isOlder(s.waiting[0], first.waiting[0]) == oldestFirst) {
+			first = s
+		}
+	}
+	return first, nil
+}
+
+func isOlder(a, b *letter.Letter) bool {
+	return cmp.Or(cmp.Compare(a.CreatedAt, b.CreatedAt), cmp.Compare(a.ID, b.ID)) < 0
+}
+
+func (s *stream) fill(ctx context.Context) error {
+	for len(s.waiting) == 0 && !s.ended {
+		seqs, err := s.shard.scan(ctx, s.next)
+		if err != nil {
+			return err
+		}
+		if s.waiting, err = s.shard.load(ctx, seqs, StatusOnly); err != nil {
+			return err
+		}
+		s.ended = len(seqs) < s.next.Limit
+		if len(seqs) > 0 {
+			s.next.Beyond = seqs[len(seqs)-1]
+		}
+		s.next.Limit = min(4*s.next.Limit, maxScanStep)
+	}
+	return nil
+}
+
+func (s *stream) take() *letter.Letter {
+	l := s.waiting[0]
+	s.waiting = s.waiting[1:]
+	return l
+}
+
+// position is where the next page starts. Going back in time, it keeps out letters that arrive meanwhile.
+func (s *stream) position() int64 {
+	switch {
+	case len(s.waiting) > 0 && s.next.Ascending:
+		return s.shard.seq(s.waiting[0].ID) - 1
+	case len(s.waiting) > 0:
+		return s.shard.seq(s.waiting[0].ID) + 1
+	case s.next.Ascending:
+		return s.next.Beyond
+	default:
+		return 0
+	}
+}
+
+// scan returns the first sequence numbers of a range, in its order.
+func (s *shard) scan(ctx context.Context, r Range) ([]int64, error) {
+	seqs, err := s.driver.Scan(ctx, s.number, r)
+	if err != nil {
+		return nil, driverError("scan an index", err)
+	}
+	seqs = slices.DeleteFunc(seqs, func(seq int64) bool { return seq == r.Beyond || seq > r.Beyond != r.Ascending })
+	slices.Sort(seqs)
+	if !r.Ascending {
+		slices.Reverse(seqs)
+	}
+	return seqs[:min(len(seqs), r.Limit)], nil
+}
