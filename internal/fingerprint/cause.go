@@ -10,11 +10,12 @@ import (
 const (
 	// Causes of suppressed exceptions are indented, so this finds the main chain alone.
 	causedBy = "\nCaused by: "
-	// Spring puts this between its own message and that of the cause.
-	listenerFailed = " threw exception; "
 
 	maxMessageLength = 300
 )
+
+// Spring ends its own message with one of these, and goes on with that of the cause.
+var wrapperEndings = []string{"Listener failed; ", " threw exception; "}
 
 // RootCause unwraps a failure. The trace knows best; the headers serve when there is none.
 func RootCause(failure letter.Failure) Cause {
@@ -28,8 +29,10 @@ func RootCause(failure letter.Failure) Cause {
 		return top
 	}
 	message := failure.Message
-	if _, own, wrapped := strings.Cut(message, listenerFailed); wrapped {
-		message = own
+	for _, ending := range wrapperEndings {
+		if _, own, wrapped := strings.Cut(message, ending); wrapped {
+			message = own
+		}
 	}
 	if failure.Type == "" && message == "" {
 		message = strings.TrimSpace(stack)

@@ -16,6 +16,11 @@ const (
 	EventRestored     EventKind = "restored"
 )
 
+// EventKinds lists every kind of event.
+var EventKinds = []EventKind{
+	EventFailed, EventReplayed, EventReplayFailed, EventLeaseExpired, EventReturned, EventDropped, EventRestored,
+}
+
 // Event is one entry of a letter's history.
 type Event struct {
 	Kind   EventKind `cbor:"1,keyasint"`

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 )
@@ -45,16 +46,6 @@ func New(driver Driver, shards int) *Repository {
 // Close closes the driver.
 func (r *Repository) Close() error { return r.driver.Close() }
 
-// Health describes a store that answered.
-type Health struct {
-	// ID stays the same for the life of the store, and across a restore.
-	ID string
-	// Era changes when the store may have lost recent writes: it restarted, failed over or was emptied.
-	Era string
-	// Full means that new letters are refused.
-	Full bool
-}
-
 // description is the one value from which any version of Redrive can tell what it has opened.
 type description struct {
 	Format int    `json:"format"`
@@ -64,25 +55,37 @@ type description struct {
 	Nonce string `json:"nonce"`
 }
 
-// Check creates the store if it is new, and verifies that it is safe to use.
-// After ErrUnusable every call fails, until the cause is gone.
-func (r *Repository) Check(ctx context.Context) (Health, error) {
+// Identify creates the store if it is new, and verifies that it is safe to use. After ErrUnusable
+// every call fails, until the cause is gone.
+//
+// The id stays the same for the life of the store, and across a restore. The era changes when the
+// store may have lost recent writes: it restarted, failed over or was emptied.
+func (r *Repository) Identify(ctx context.Context) (id, era string, err error) {
 	lay, era, err := r.inspect(ctx)
-	if err != nil {
-		if errors.Is(err, ErrUnusable) {
-			r.opened.Store(nil)
-		}
-		return Health{}, err
+	if errors.Is(err, ErrUnusable) {
+		r.opened.Store(nil)
 	}
-	var full atomic.Bool
-	err = lay.each(func(s *shard) error {
-		isFull, err := s.room.isFull(ctx)
-		if isFull {
-			full.Store(true)
-		}
+	if err != nil {
+		return "", "", err
+	}
+	return lay.id, era, nil
+}
+
+// Check does what Identify does, and reports whether new letters are refused for want of room.
+func (r *Repository) Check(ctx context.Context) (full bool, err error) {
+	if _, _, err := r.Identify(ctx); err != nil {
+		return false, err
+	}
+	lay, err := r.layout(ctx)
+	if err != nil {
+		return false, err
+	}
+	fullShards := make([]bool, len(lay.shards))
+	err = lay.each(func(s *shard) (err error) {
+		fullShards[s.number], err = s.room.isFull(ctx)
 		return err
 	})
-	return Health{ID: lay.id, Era: era, Full: full.Load()}, err
+	return slices.Contains(fullShards, true), err
 }
 
 func (r *Repository) inspect(ctx context.Context) (lay *layout, era string, err error) {

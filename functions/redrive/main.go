@@ -1,0 +1,10 @@
+// Command redrive runs every function of Redrive in one process.
+package main
+
+import (
+	"os"
+
+	"github.com/redrive/redrive/internal/cli"
+)
+
+func main() { os.Exit(cli.Main(os.Args[1:])) }

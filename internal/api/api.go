@@ -1,0 +1,130 @@
+// Package api is the HTTP API. It translates requests for the functions and holds no rules of its own.
+package api
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/redrive/redrive/internal/auth"
+	"github.com/redrive/redrive/internal/ingest"
+	"github.com/redrive/redrive/internal/list"
+	"github.com/redrive/redrive/internal/retry"
+)
+
+const (
+	bearerScheme    = "bearer"
+	bodyReadTimeout = 30 * time.Second
+)
+
+// Functions is what the API serves.
+type Functions struct {
+	Ingest *ingest.Handler
+	Retry  *retry.Handler
+	List   *list.Handler
+	// Checks are what must work for the process to be ready, by name.
+	Checks map[string]func(context.Context) error
+	Auth   *auth.Authenticator
+	Log    *slog.Logger
+}
+
+// API is an http.Handler.
+type API struct {
+	Functions
+	huma huma.API
+	mux  *http.ServeMux
+}
+
+// New registers every route. To get the OpenAPI document alone, Functions may be empty.
+func New(functions Functions) *API {
+	config := huma.DefaultConfig("Redrive", "1")
+	config.Info.Description = "Collects dead letters, shows what broke, and replays them exactly."
+	config.Info.License = &huma.License{Name: "Apache-2.0", Identifier: "Apache-2.0"}
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
+		bearerScheme: {Type: "http", Scheme: "bearer", Description: "Not needed on loopback when no credentials are configured."},
+	}
+	// Huma's own docs page loads from a CDN, and its hook adds a $schema field to every answer.
+	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
+	config.RejectUnknownQueryParameters = true
+	exactJSON := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshalExact}
+	config.Formats = map[string]huma.Format{"application/json": exactJSON, "json": exactJSON}
+	config.Transformers = []huma.Transformer{withoutEchoedInput}
+
+	a := &API{Functions: functions, mux: http.NewServeMux()}
+	a.huma = humago.New(a.mux, config)
+	a.addPush()
+	a.addReads()
+	a.addActions()
+	a.addStats()
+	a.addProbes()
+	a.addMetrics()
+	a.addDocs()
+	return a
+}
+
+// OpenAPI returns the document that describes the API.
+func (a *API) OpenAPI() *huma.OpenAPI { return a.huma.OpenAPI() }
+
+func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("X-Frame-Options", "DENY")
+	w.Header().Set("Cache-Control", "no-store")
+	if _, pattern := a.mux.Handler(r); pattern == "" {
+		w = &unrouted{ResponseWriter: w}
+	}
+	a.mux.ServeHTTP(w, r)
+}
+
+// public marks an operation that needs no credential.
+const public auth.Role = ""
+
+type callerKey struct{}
+
+func callerOf(ctx context.Context) auth.Caller {
+	caller, _ := ctx.Value(callerKey{}).(auth.Caller)
+	return caller
+}
+
+// register adds an operation that only a role may call. Its errors become problem documents.
+func register[In, Out any](a *API, role auth.Role, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
+	if role != public {
+		op.Description += fmt.Sprintf("\n\nNeeds the role `%s`.", role)
+		op.Security = []map[string][]string{{bearerScheme: {string(role)}}}
+		op.Errors = append(op.Errors, http.StatusUnauthorized, http.StatusForbidden, http.StatusServiceUnavailable)
+		op.Middlewares = append(op.Middlewares, a.admit(role))
+	}
+	if op.MaxBodyBytes > 0 {
+		op.BodyReadTimeout = bodyReadTimeout
+		op.Errors = append(op.Errors, http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType)
+	}
+	huma.Register(a.huma, op, func(ctx context.Context, in *In) (*Out, error) {
+		out, err := handle(ctx, in)
+		if err != nil {
+			return nil, a.problem(err)
+		}
+		return out, nil
+	})
+}
+
+// admit runs before the body is read, so that a stranger cannot make the server parse anything.
+func (a *API) admit(role auth.Role) func(huma.Context, func(huma.Context)) {
+	return func(ctx huma.Context, next func(huma.Context)) {
+		r, w := humago.Unwrap(ctx)
+		caller, err := a.Auth.Authorize(r, role)
+		if err != nil {
+			a.writeProblem(w, err)
+			return
+		}
+		next(huma.WithValue(ctx, callerKey{}, caller))
+	}
+}
+
+// answer is a response that is only a body.
+type answer[T any] struct {
+	Body T
+}

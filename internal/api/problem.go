@@ -1,0 +1,91 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/redrive/redrive/internal/auth"
+	"github.com/redrive/redrive/internal/ingest"
+	"github.com/redrive/redrive/internal/letter"
+	"github.com/redrive/redrive/internal/queue"
+	"github.com/redrive/redrive/internal/retry"
+	"github.com/redrive/redrive/internal/store"
+)
+
+const problemType = "application/problem+json"
+
+var statuses = []struct {
+	err    error
+	status int
+}{
+	{store.ErrCorrupt, http.StatusInternalServerError},
+	{store.ErrFull, http.StatusServiceUnavailable},
+	{store.ErrUnavailable, http.StatusServiceUnavailable},
+	{store.ErrUnusable, http.StatusServiceUnavailable},
+	{auth.ErrUnauthenticated, http.StatusUnauthorized},
+	{auth.ErrForbidden, http.StatusForbidden},
+	{letter.ErrNotFound, http.StatusNotFound},
+	{letter.ErrWrongState, http.StatusConflict},
+	{queue.ErrNeedsForce, http.StatusConflict},
+	{retry.ErrNotSent, http.StatusBadGateway},
+	{queue.ErrForbidden, http.StatusUnprocessableEntity},
+	{retry.ErrNoDestination, http.StatusUnprocessableEntity},
+	{ingest.ErrKeyReused, http.StatusUnprocessableEntity},
+	{store.ErrBadCursor, http.StatusUnprocessableEntity},
+}
+
+func (a *API) problem(err error) huma.StatusError {
+	if known, isProblem := errors.AsType[huma.StatusError](err); isProblem {
+		return known
+	}
+	status := http.StatusInternalServerError
+	for _, s := range statuses {
+		if errors.Is(err, s.err) {
+			status = s.status
+			break
+		}
+	}
+	// Why a destination refused is in the letter's history. It may quote the consumer, so it is not logged.
+	if status >= http.StatusInternalServerError && status != http.StatusBadGateway && !errors.Is(err, context.Canceled) {
+		a.Log.Error("a request failed", "status", status, "error", err)
+	}
+	return huma.NewError(status, err.Error())
+}
+
+func (a *API) writeProblem(w http.ResponseWriter, err error) { writeProblem(w, a.problem(err)) }
+
+func writeProblem(w http.ResponseWriter, problem huma.StatusError) {
+	if problem.GetStatus() == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	w.Header().Set("Content-Type", problemType)
+	w.WriteHeader(problem.GetStatus())
+	_ = json.NewEncoder(w).Encode(problem) //nolint:errchkjson // The caller has gone.
+}
+
+// withoutEchoedInput keeps payloads out of errors, which end up in callers' logs.
+func withoutEchoedInput(_ huma.Context, _ string, body any) (any, error) {
+	const maxDetails = 20
+	if problem, isProblem := body.(*huma.ErrorModel); isProblem {
+		problem.Errors = problem.Errors[:min(len(problem.Errors), maxDetails)]
+		for _, detail := range problem.Errors {
+			detail.Value = nil
+		}
+	}
+	return body, nil
+}
+
+// unrouted turns the plain text of ServeMux's 404 and 405 into a problem document.
+type unrouted struct {
+	http.ResponseWriter
+}
+
+func (u *unrouted) WriteHeader(status int) {
+	writeProblem(u.ResponseWriter, huma.NewError(status, "no route has this method and path; /docs lists them"))
+}
+
+func (*unrouted) Write(text []byte) (int, error) { return len(text), nil }

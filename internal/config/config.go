@@ -1,0 +1,111 @@
+// Package config reads Redrive's settings from flags, the environment and a file.
+package config
+
+// Config is every setting. Its zero value is a working one.
+type Config struct {
+	// Listen is the HTTP address.
+	Listen string `yaml:"listen"`
+	// Store is the URL of the store. Empty means a SQLite file in the user's data folder.
+	Store string `yaml:"store"`
+	// Kafka is the address of the endpoint named default.
+	Kafka List `yaml:"kafka"`
+	// Topics, Exclude and Group apply to each endpoint that has none of its own.
+	Topics  List   `yaml:"topics"`
+	Exclude List   `yaml:"exclude"`
+	Group   string `yaml:"group"`
+
+	Endpoints Endpoints `yaml:"endpoints"`
+	Routes    []Route   `yaml:"routes"`
+	Formats   []Format  `yaml:"formats"`
+	// Services names the service behind a dead-letter topic whose records do not.
+	Services map[string]string `yaml:"services"`
+	Auth     Auth              `yaml:"auth"`
+	Log      Log               `yaml:"log"`
+}
+
+// DefaultEndpoint is the name of the endpoint that --kafka sets.
+const DefaultEndpoint = "default"
+
+// Endpoints are the brokers, by kind. No two have the same name.
+type Endpoints struct {
+	Kafka []KafkaEndpoint `yaml:"kafka"`
+}
+
+// KafkaEndpoint is one Kafka cluster.
+type KafkaEndpoint struct {
+	Name string `yaml:"name"`
+	// Endpoint is host:port,... after an optional plaintext://, ssl://, sasl:// or sasl_ssl://.
+	Endpoint List `yaml:"endpoint"`
+	// Key and Secret are the SASL user and password.
+	Key       string `yaml:"key"`
+	Secret    string `yaml:"secret"`
+	Mechanism string `yaml:"mechanism"`
+	TLS       TLS    `yaml:"tls"`
+
+	Topics       List   `yaml:"topics"`
+	Exclude      List   `yaml:"exclude"`
+	Group        string `yaml:"group"`
+	Destinations List   `yaml:"destinations"`
+	Compression  string `yaml:"compression"`
+}
+
+// TLS names PEM files. Without CA, the system's authorities are trusted.
+type TLS struct {
+	CA         string `yaml:"ca"`
+	Cert       string `yaml:"cert"`
+	Key        string `yaml:"key"`
+	ServerName string `yaml:"serverName"`
+}
+
+// Route sends the replays of some origins elsewhere. The first that matches applies.
+type Route struct {
+	Endpoint    List        `yaml:"endpoint"`
+	Topic       List        `yaml:"topic"`
+	Service     List        `yaml:"service"`
+	To          Destination `yaml:"to"`
+	Partitioner string      `yaml:"partitioner"`
+}
+
+// Destination takes what it leaves empty from the letter's origin. In YAML it may be a topic alone.
+type Destination struct {
+	Endpoint string `yaml:"endpoint"`
+	Topic    string `yaml:"topic"`
+}
+
+// Format names the headers of a team's own dead letters.
+type Format struct {
+	Name      string `yaml:"name"`
+	Topic     string `yaml:"topic"`
+	Partition string `yaml:"partition"`
+	Offset    string `yaml:"offset"`
+	Service   string `yaml:"service"`
+	Type      string `yaml:"type"`
+	Message   string `yaml:"message"`
+	Stack     string `yaml:"stack"`
+	// Numbers is decimal, the default, or binary.
+	Numbers string `yaml:"numbers"`
+	// Strip lists further headers to leave off a replay.
+	Strip List `yaml:"strip"`
+}
+
+// Auth says who may use the HTTP API. With nothing in it, only loopback is served.
+type Auth struct {
+	Tokens []Token `yaml:"tokens"`
+	// Hosts are further host names under which callers without a credential may reach Redrive.
+	Hosts List `yaml:"hosts"`
+}
+
+// Token is a bearer token. Its name is what a letter's history shows.
+type Token struct {
+	Name  string `yaml:"name"`
+	Token string `yaml:"token"`
+	Role  string `yaml:"role"`
+}
+
+// Log is how Redrive logs.
+type Log struct {
+	// Level is debug, info, warn or error.
+	Level string `yaml:"level"`
+	// Format is text or json.
+	Format string `yaml:"format"`
+}

@@ -1,0 +1,169 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const maxFileBytes = 1 << 20
+
+// ReadFile reads a YAML file, with ${NAME} replaced from the environment.
+func ReadFile(path string) (Config, error) {
+	file, err := os.Open(path) //nolint:gosec // The operator chooses the path.
+	if err != nil {
+		return Config{}, fmt.Errorf("read the config: %w", err)
+	}
+	defer file.Close()
+	var c Config
+	if err := decode(file, &c); err != nil {
+		return Config{}, fmt.Errorf("%s: %w", path, err)
+	}
+	return c, nil
+}
+
+func decode(file io.Reader, into *Config) error {
+	limited := &io.LimitedReader{R: file, N: maxFileBytes + 1}
+	decoder := yaml.NewDecoder(limited)
+	var root *yaml.Node
+	for {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		switch {
+		case limited.N == 0:
+			return fmt.Errorf("the file is larger than %d bytes", maxFileBytes)
+		case errors.Is(err, io.EOF) && root == nil:
+			return nil
+		case errors.Is(err, io.EOF):
+			if err := (checker{}).check(root, reflect.TypeOf(into), "the file"); err != nil {
+				return err
+			}
+			return root.Decode(into)
+		case err != nil:
+			return explainSyntax(err)
+		case isNull(document.Content[0]):
+		case root != nil:
+			return fmt.Errorf("line %d: a second YAML document starts here; remove the ---", document.Line)
+		default:
+			root = document.Content[0]
+		}
+	}
+}
+
+func explainSyntax(err error) error {
+	switch text := err.Error(); {
+	case strings.Contains(text, "alphabetic or numeric"), strings.Contains(text, "unknown anchor"):
+		return fmt.Errorf(`%w; a value that starts with * or & needs quotes, as in "*.DLT"`, err)
+	case strings.Contains(text, "did not find expected ','"):
+		return fmt.Errorf(`%w; within { } or [ ], a ${NAME} needs quotes`, err)
+	case strings.Contains(text, "cannot start any token"):
+		return fmt.Errorf("%w; indent with spaces, not tabs, and put quotes round a value that starts with @, %% or `", err)
+	default:
+		return err
+	}
+}
+
+func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
+
+// checker compares a document with the Go type that it is for, and fills in its variables.
+// yaml's own errors would name Go types, and quote values that may be secrets.
+// It remembers what it has seen, so that aliases can neither loop nor multiply.
+type checker map[*yaml.Node]reflect.Type
+
+var yamlUnmarshaler = reflect.TypeFor[yaml.Unmarshaler]()
+
+func (c checker) check(node *yaml.Node, t reflect.Type, name string) error {
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	previous, seen := c[node]
+	if c[node] = t; previous == t || isNull(node) {
+		return nil
+	}
+	wanted, kind := "a single value", yaml.ScalarNode
+	switch t.Kind() { //nolint:exhaustive // The rest are single values.
+	case reflect.Struct, reflect.Map:
+		wanted, kind = "keys and values", yaml.MappingNode
+	case reflect.Slice:
+		wanted, kind = "a list, with a - before each item", yaml.SequenceNode
+	}
+	hasShortForm := reflect.PointerTo(t).Implements(yamlUnmarshaler)
+
+	switch {
+	case node.Kind == yaml.ScalarNode && (kind == yaml.ScalarNode || hasShortForm):
+		if seen {
+			return nil
+		}
+		return expand(node)
+	case node.Kind != kind:
+		return fmt.Errorf("line %d: %s must hold %s", node.Line, name, wanted)
+	case kind == yaml.MappingNode:
+		return c.checkKeys(node, t, name)
+	}
+	for _, item := range node.Content {
+		if err := c.check(item, t.Elem(), "an item of "+name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c checker) checkKeys(node *yaml.Node, t reflect.Type, name string) error {
+	fields := map[string]reflect.Type{}
+	if t.Kind() == reflect.Struct {
+		for field := range t.Fields() {
+			fields[field.Tag.Get("yaml")] = field.Type
+		}
+	}
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, value := pair[0], pair[1]
+		valueType := fields[key.Value]
+		switch {
+		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
+			valueType = reflect.SliceOf(t)
+		case key.ShortTag() == "!!merge":
+			valueType = t
+		case t.Kind() == reflect.Map:
+			valueType = t.Elem()
+		case valueType == nil:
+			// Without a space after the colon, key and value are one word, and the value may be a secret.
+			word, _, _ := strings.Cut(key.Value, ":")
+			return fmt.Errorf("line %d: unknown key %q; %s takes %s",
+				key.Line, word, name, strings.Join(slices.Sorted(maps.Keys(fields)), ", "))
+		}
+		if err := c.check(value, valueType, key.Value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var variable = regexp.MustCompile(`\$?\$\{(\w+)\}`)
+
+// expand works on parsed values, so that no character of a secret can change the file's structure.
+func expand(node *yaml.Node) (err error) {
+	before := node.Value
+	node.Value = variable.ReplaceAllStringFunc(before, func(reference string) string {
+		if strings.HasPrefix(reference, "$$") {
+			return reference[1:]
+		}
+		name := reference[2 : len(reference)-1]
+		value, isSet := os.LookupEnv(name)
+		if !isSet {
+			err = fmt.Errorf("line %d: the environment variable %s is not set", node.Line, name)
+		}
+		return value
+	})
+	return err
+}

@@ -1,0 +1,50 @@
+package config
+
+import (
+	"cmp"
+	"os"
+	"strings"
+)
+
+// Flags are the settings that the command line and the environment can give. Each beats the file.
+type Flags struct {
+	Config    string   `env:"REDRIVE_CONFIG"     placeholder:"FILE"      help:"YAML file with further settings."`
+	Listen    string   `env:"REDRIVE_LISTEN"     placeholder:"HOST:PORT" help:"HTTP address (default 127.0.0.1:8080). Any other than loopback needs credentials, such as REDRIVE_TOKEN."`
+	Store     string   `env:"REDRIVE_STORE"      placeholder:"URL"       help:"sqlite:///path, redis://, redis+cluster:// or redis+sentinel://; rediss for TLS (default: a SQLite file in your data folder)."`
+	Kafka     []string `env:"REDRIVE_KAFKA"      placeholder:"HOST:PORT" help:"Kafka brokers."`
+	Topics    []string `env:"REDRIVE_TOPICS"     placeholder:"PATTERN"   help:"Topics to read (default: the usual names of dead-letter topics, such as *.DLT and *-dlq)."`
+	Exclude   []string `env:"REDRIVE_EXCLUDE"    placeholder:"PATTERN"   help:"Topics not to read."`
+	Group     string   `env:"REDRIVE_GROUP"      placeholder:"NAME"      help:"Consumer group (default redrive-<store id>)."`
+	LogLevel  string   `env:"REDRIVE_LOG_LEVEL"  placeholder:"LEVEL"     help:"debug, info (default), warn or error."`
+	LogFormat string   `env:"REDRIVE_LOG_FORMAT" placeholder:"FORMAT"    help:"text (default) or json."`
+}
+
+// TokenVariable holds one admin token. It is no flag, because other users can see a command line.
+const TokenVariable = "REDRIVE_TOKEN" //nolint:gosec // The name, not the token.
+
+// Load reads the file that the flags name, if any, and lays the flags over it.
+func (f Flags) Load() (Config, error) {
+	var c Config
+	if f.Config != "" {
+		var err error
+		if c, err = ReadFile(f.Config); err != nil {
+			return Config{}, err
+		}
+	}
+	c.Listen, c.Store, c.Group = cmp.Or(f.Listen, c.Listen), cmp.Or(f.Store, c.Store), cmp.Or(f.Group, c.Group)
+	c.Kafka = firstList(splitList(f.Kafka...), c.Kafka)
+	c.Topics = firstList(splitList(f.Topics...), c.Topics)
+	c.Exclude = firstList(splitList(f.Exclude...), c.Exclude)
+	for i := range c.Endpoints.Kafka {
+		// A flag beats the file, also where the file is more specific.
+		e := &c.Endpoints.Kafka[i]
+		e.Topics, e.Exclude = firstList(splitList(f.Topics...), e.Topics), firstList(splitList(f.Exclude...), e.Exclude)
+		e.Group = cmp.Or(f.Group, e.Group)
+	}
+	c.Log = Log{Level: cmp.Or(f.LogLevel, c.Log.Level), Format: cmp.Or(f.LogFormat, c.Log.Format)}
+	// A token that was read from a file often ends in a line break, which no header could carry.
+	if token := strings.TrimSpace(os.Getenv(TokenVariable)); token != "" {
+		c.Auth.Tokens = append(c.Auth.Tokens, Token{Name: "admin", Token: token, Role: "admin"})
+	}
+	return c, nil
+}

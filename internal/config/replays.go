@@ -1,0 +1,54 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/redrive/redrive/internal/format"
+	"github.com/redrive/redrive/internal/glob"
+	"github.com/redrive/redrive/internal/queue"
+	"github.com/redrive/redrive/internal/retry"
+)
+
+// Resolver returns the routes, checked against the endpoints that exist.
+func (c *Config) Resolver(targets map[string]queue.Target) (*retry.Resolver, error) {
+	resolver := &retry.Resolver{Targets: targets}
+	for i, route := range c.Routes {
+		partitioner := queue.Partitioner(strings.ToLower(strings.ReplaceAll(route.Partitioner, "-", "")))
+		switch {
+		case !slices.Contains([]queue.Partitioner{"", queue.Murmur2, queue.FNV1a, queue.CRC32}, partitioner):
+			return nil, fmt.Errorf("route %d: partitioner %q is not one of murmur2, fnv1a and crc32", i+1, route.Partitioner)
+		case route.To == Destination{} && partitioner == "":
+			return nil, fmt.Errorf(`route %d has no "to"`, i+1)
+		case route.To.Endpoint != "" && targets[route.To.Endpoint] == nil:
+			return nil, fmt.Errorf("route %d: there is no endpoint %q", i+1, route.To.Endpoint)
+		}
+		resolver.Routes = append(resolver.Routes, retry.Route{
+			Endpoint: glob.New(route.Endpoint...), Topic: glob.New(route.Topic...), Service: glob.New(route.Service...),
+			To: retry.Destination(route.To), Partitioner: partitioner,
+		})
+	}
+	return resolver, nil
+}
+
+// FormatSet returns the built-in formats and those of the config.
+func (c *Config) FormatSet() (*format.Set, error) {
+	custom := make([]format.Format, len(c.Formats))
+	for i, f := range c.Formats {
+		switch {
+		case !slices.Contains([]string{"", "decimal", "binary"}, f.Numbers):
+			return nil, fmt.Errorf("format %d: numbers must be decimal or binary", i+1)
+		case f.Topic+f.Type+f.Message+f.Stack == "":
+			return nil, fmt.Errorf("format %d needs the name of at least one header: topic, type, message or stack", i+1)
+		}
+		custom[i] = format.Format{
+			Name:  cmp.Or(f.Name, "custom"),
+			Topic: f.Topic, Partition: f.Partition, Offset: f.Offset, Service: f.Service, BinaryNumbers: f.Numbers == "binary",
+			Failures: []format.FailureHeaders{{Type: f.Type, Message: f.Message, Stack: f.Stack}},
+			Strip:    f.Strip,
+		}
+	}
+	return format.NewSet(custom...), nil
+}

@@ -1,0 +1,89 @@
+// Package ingest turns queue records and pushes into letters.
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/redrive/redrive/internal/fingerprint"
+	"github.com/redrive/redrive/internal/format"
+	"github.com/redrive/redrive/internal/letter"
+	"github.com/redrive/redrive/internal/queue"
+	"github.com/redrive/redrive/internal/store"
+)
+
+// Handler is the ingest function.
+type Handler struct {
+	Store   *store.Repository
+	Formats *format.Set
+	// Services names the service behind a dead-letter topic, for records that do not.
+	Services map[string]string
+	// DefaultEndpoint is the endpoint of a pushed origin that names none.
+	DefaultEndpoint string
+	Log             *slog.Logger
+}
+
+// Receive returns nil once every record of the batch is stored. Receiving a record again changes nothing.
+func (h *Handler) Receive(ctx context.Context, batch queue.Batch) error {
+	now := letter.At(time.Now())
+	arrivals := make([]*letter.Arrival, len(batch.Deliveries))
+	for i, delivery := range batch.Deliveries {
+		a := raw(delivery, now)
+		h.understand(a, delivery.Source)
+		a.Origin.Service = cmp.Or(a.Origin.Service, h.Services[delivery.Source.Topic])
+		arrivals[i] = group(a)
+	}
+	_, err := h.admit(ctx, arrivals, batch.AwaitTurn)
+	if errors.Is(err, store.ErrCorrupt) {
+		return fmt.Errorf("%w: %w", queue.ErrPermanent, err)
+	}
+	return err
+}
+
+// StoreRaw keeps a record without looking into it.
+func (h *Handler) StoreRaw(ctx context.Context, delivery queue.Delivery, reason string) error {
+	a := raw(delivery, letter.At(time.Now()))
+	a.Problem = reason
+	_, err := h.insert(ctx, []*letter.Letter{letter.New(group(a))}, atOnce)
+	return err
+}
+
+// Poisoned counts a record that could not be handled.
+func (h *Handler) Poisoned(ctx context.Context, delivery queue.Delivery) error {
+	source := delivery.Source
+	h.Log.Error("a record could not be handled, and goes to the poison queue",
+		"endpoint", source.Endpoint, "topic", source.Topic, "partition", source.Partition, "offset", source.Offset)
+	return h.Store.CountPoisoned(ctx)
+}
+
+// RFC 3339 has four digits for the year.
+var endOfTime = letter.At(time.Date(10000, 1, 1, 0, 0, 0, 0, time.UTC))
+
+func raw(d queue.Delivery, now letter.Instant) *letter.Arrival {
+	a := &letter.Arrival{
+		Identity: letter.KafkaIdentity(d.Source, d.Time, d.Record),
+		Record:   d.Record,
+		Source:   d.Source,
+		Origin:   letter.Origin{Place: letter.InTopic(d.Source.Endpoint, "")},
+		FailedAt: d.Time,
+	}
+	if d.Time < 0 || d.Time >= endOfTime {
+		a.FailedAt = now
+	}
+	return a
+}
+
+func (h *Handler) understand(a *letter.Arrival, source letter.Place) {
+	reading := h.Formats.Read(source, a.Record)
+	a.Record, a.Origin, a.Failure = reading.Record, reading.Origin, reading.Failure
+	a.Format, a.Problem = reading.Format, reading.Problem
+}
+
+func group(a *letter.Arrival) *letter.Arrival {
+	a.Group, a.FingerprintVersion = fingerprint.Group(a.Failure), fingerprint.Version
+	return a
+}

@@ -1,0 +1,110 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"github.com/IBM/sarama"
+
+	"github.com/redrive/redrive/internal/glob"
+)
+
+// Endpoint is one cluster. It is a queue.Target and a queue.Surveyor, and connects on first use.
+type Endpoint struct {
+	config Config
+	log    *slog.Logger
+	// client serves short requests. Subscribers have their own, since a long poll holds up its connection.
+	client sarama.Client
+
+	names        sourceNames
+	destinations glob.Set
+	catalog      catalog
+}
+
+// NewEndpoint checks the config.
+func NewEndpoint(config Config, log *slog.Logger) (*Endpoint, error) {
+	settings, err := config.Sarama()
+	if err != nil {
+		return nil, err
+	}
+	client, err := sarama.NewClient(config.Brokers, settings)
+	if err != nil {
+		return nil, err
+	}
+	return &Endpoint{
+		config:       config,
+		log:          log.With("endpoint", config.Name),
+		client:       client,
+		names:        newSourceNames(config.Topics, config.Exclude),
+		destinations: glob.New(config.Destinations...),
+	}, nil
+}
+
+// Close ends the endpoint's connections.
+func (e *Endpoint) Close() error { return e.client.Close() }
+
+// askAny sends a request that any broker can answer, and turns to another if the first fails.
+func askAny[T any](e *Endpoint, request func(*sarama.Broker) (T, error)) (reply T, err error) {
+	if broker := e.client.LeastLoadedBroker(); broker != nil {
+		if reply, err = ask(broker, request); err == nil {
+			return reply, nil
+		}
+	}
+	// A refresh tries every known address, and forgets the brokers that do not answer.
+	err = e.client.RefreshMetadata()
+	broker := e.client.LeastLoadedBroker()
+	if broker != nil && !errors.Is(err, sarama.ErrOutOfBrokers) && !errors.Is(err, sarama.ErrSASLAuthenticationFailed) {
+		if reply, err = ask(broker, request); err == nil {
+			return reply, nil
+		}
+	}
+	return reply, e.unreachable(err)
+}
+
+// ask closes the connection after a failure: sarama keeps one that timed out, though it is of no more use.
+func ask[T any](broker *sarama.Broker, request func(*sarama.Broker) (T, error)) (T, error) {
+	reply, err := request(broker)
+	if err != nil {
+		_ = broker.Close()
+	}
+	return reply, err
+}
+
+func (e *Endpoint) unreachable(err error) error {
+	hint := ""
+	if err != nil && strings.Contains(err.Error(), "EOF") {
+		hint = "; a broker that hangs up may expect TLS or SASL"
+	}
+	return fmt.Errorf("cannot use Kafka at %s: %w%s", strings.Join(e.config.Brokers, ","), err, hint)
+}
+
+// await gives up on work when ctx ends. sarama takes no context, so the work runs on to its own timeout.
+func await[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	type result struct {
+		value T
+		err   error
+	}
+	done := make(chan result, 1)
+	go func() {
+		value, err := work()
+		done <- result{value, err}
+	}()
+	select {
+	case r := <-done:
+		return r.value, r.err
+	case <-ctx.Done():
+		var none T
+		return none, fmt.Errorf("no answer from Kafka in time: %w", ctx.Err())
+	}
+}
+
+// codeError turns the code for success into nil.
+func codeError(code sarama.KError) error {
+	if code == sarama.ErrNoError { //nolint:errorlint // A code, not a wrapped error.
+		return nil
+	}
+	return code
+}

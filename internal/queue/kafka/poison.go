@@ -1,0 +1,87 @@
+package kafka
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/IBM/sarama"
+	wmkafka "github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
+	"github.com/ThreeDotsLabs/watermill/message"
+	"github.com/ThreeDotsLabs/watermill/message/router/middleware"
+
+	"github.com/redrive/redrive/internal/letter"
+	"github.com/redrive/redrive/internal/queue"
+)
+
+// PoisonTopic takes the records that Redrive itself cannot handle.
+const PoisonTopic = "redrive.poison"
+
+// PoisonPublisher is a Watermill publisher for messages that hold one delivery.
+// Poison is rare, so it connects for each and leaves nothing running.
+type PoisonPublisher struct {
+	endpoint *Endpoint
+}
+
+// NewPoisonPublisher returns the publisher for the endpoint's poison topic.
+func (e *Endpoint) NewPoisonPublisher() *PoisonPublisher { return &PoisonPublisher{e} }
+
+// Publish creates the topic if it is missing and Redrive may.
+func (p *PoisonPublisher) Publish(_ string, messages ...*message.Message) error {
+	e := p.endpoint
+	created := e.createPoisonTopic()
+	settings := *e.client.Config()
+	publisher, err := wmkafka.NewPublisher(wmkafka.PublisherConfig{
+		Brokers: e.config.Brokers, Marshaler: poisonMarshaler{}, OverwriteSaramaConfig: &settings,
+	}, nil)
+	if err != nil {
+		return err
+	}
+	defer publisher.Close()
+	if err := publisher.Publish(PoisonTopic, messages...); err != nil {
+		return errors.Join(err, created)
+	}
+	return nil
+}
+
+// Close implements message.Publisher.
+func (*PoisonPublisher) Close() error { return nil }
+
+func (e *Endpoint) createPoisonTopic() error {
+	// The admin shares the endpoint's client, and so must not be closed.
+	admin, err := sarama.NewClusterAdminFromClient(e.client)
+	if err != nil {
+		return err
+	}
+	err = admin.CreateTopic(PoisonTopic, &sarama.TopicDetail{
+		NumPartitions: 1, ReplicationFactor: -1,
+		// These records exist nowhere else once their source expires.
+		ConfigEntries: map[string]*string{"retention.ms": new("-1")},
+	}, false)
+	if errors.Is(err, sarama.ErrTopicAlreadyExists) {
+		return nil
+	}
+	return err
+}
+
+// poisonMarshaler keeps what watermill-kafka's own would lose: the key, nulls, and the order and
+// repeats of headers.
+type poisonMarshaler struct{}
+
+func (poisonMarshaler) Marshal(topic string, msg *message.Message) (*sarama.ProducerMessage, error) {
+	delivery := queue.BatchOf(msg).Deliveries[0]
+	out := &sarama.ProducerMessage{Topic: topic, Key: encoder(delivery.Record.Key), Value: encoder(delivery.Record.Value)}
+	for _, h := range delivery.Record.Headers {
+		out.Headers = append(out.Headers, sarama.RecordHeader{Key: []byte(h.Name), Value: h.Value})
+	}
+	source := delivery.Source
+	out.Headers = append(out.Headers,
+		sarama.RecordHeader{
+			Key:   []byte(letter.HeaderPrefix + "poison-source"),
+			Value: fmt.Appendf(nil, "%s/%d/%d", source.Topic, source.Partition, source.Offset),
+		},
+		sarama.RecordHeader{
+			Key:   []byte(letter.HeaderPrefix + "poison-reason"),
+			Value: []byte(msg.Metadata.Get(middleware.ReasonForPoisonedKey)),
+		})
+	return out, nil
+}

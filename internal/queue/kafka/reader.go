@@ -1,0 +1,218 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/IBM/sarama"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/redrive/redrive/internal/letter"
+	"github.com/redrive/redrive/internal/queue"
+)
+
+const (
+	longPoll = 500 * time.Millisecond
+
+	maxBatchRecords = 2000
+	maxBatchBytes   = 4 << 20
+	// maxBytesInFlight bounds memory, however many partitions have a backlog.
+	maxBytesInFlight = 4 * maxBatchBytes
+	// Each record costs about this much memory besides its bytes.
+	recordOverhead = 512
+	minFetchBytes  = 128 << 10
+)
+
+var errNacked = errors.New("a batch could not be stored, and will be read again")
+
+// reader keeps one fetch going to each broker and turns the answers into messages.
+type reader struct {
+	*generation
+	stop context.CancelCauseFunc
+
+	fetchBytes int32
+	busy       map[int32]bool
+	answers    chan answer
+	room       *semaphore.Weighted
+	inFlight   sync.WaitGroup
+}
+
+type answer struct {
+	broker     int32
+	partitions []*partition
+	response   *sarama.FetchResponse
+	err        error
+}
+
+func newReader(g *generation, stop context.CancelCauseFunc) *reader {
+	return &reader{
+		generation: g, stop: stop, fetchBytes: minFetchBytes,
+		busy: map[int32]bool{}, answers: make(chan answer), room: semaphore.NewWeighted(maxBytesInFlight),
+	}
+}
+
+// run returns when ctx has ended and every message has been acked or nacked.
+func (r *reader) run(ctx context.Context) {
+	defer r.inFlight.Wait()
+	for ctx.Err() == nil {
+		r.startFetches(ctx)
+		select {
+		case a := <-r.answers:
+			r.take(ctx, a)
+		case <-time.After(longPoll):
+		case <-ctx.Done():
+		}
+	}
+}
+
+func (r *reader) startFetches(ctx context.Context) {
+	now := time.Now()
+	byLeader := map[*sarama.Broker][]*partition{}
+	for _, p := range r.partitions {
+		if p.fetching || now.Before(p.retryAt) || ctx.Err() != nil {
+			continue
+		}
+		if leader, err := r.client.Leader(p.topic, p.number); err != nil {
+			r.pause(p, err)
+		} else if !r.busy[leader.ID()] {
+			byLeader[leader] = append(byLeader[leader], p)
+		}
+	}
+	for leader, partitions := range byLeader {
+		request := newFetchRequest(longPoll, r.fetchBytes)
+		for _, p := range partitions {
+			request.AddBlock(p.topic, p.number, p.next.Offset, r.fetchBytes, anyLeaderEpoch)
+			p.fetching = true
+		}
+		r.busy[leader.ID()] = true
+		go func() {
+			response, err := fetch(leader, request)
+			select {
+			case r.answers <- answer{leader.ID(), partitions, response, err}:
+			case <-ctx.Done():
+			}
+		}()
+	}
+}
+
+func (r *reader) take(ctx context.Context, a answer) {
+	delete(r.busy, a.broker)
+	var failedTopics []string
+	bytes := 0
+	for _, p := range a.partitions {
+		p.fetching = false
+		err := a.err
+		if err == nil {
+			var size int
+			size, err = r.takeBlock(ctx, p, a.response.GetBlock(p.topic, p.number))
+			bytes += size
+		}
+		if err != nil {
+			r.pause(p, err)
+			failedTopics = append(failedTopics, p.topic)
+		}
+	}
+	if len(failedTopics) > 0 {
+		// The leaders may have moved. If this fails too, the next fetch says so.
+		_ = r.client.RefreshMetadata(failedTopics...)
+	}
+	// Kafka limits compressed bytes, and stack traces shrink twentyfold, so steer by what came out.
+	if bytes >= int(r.fetchBytes)/2 {
+		wanted := int64(r.fetchBytes) * maxBatchBytes / int64(bytes)
+		r.fetchBytes = int32(min(max(wanted, minFetchBytes), maxBatchBytes)) //nolint:gosec // Just bounded.
+	}
+}
+
+func (r *reader) pause(p *partition, err error) {
+	p.retryAt = time.Now().Add(retryAfter)
+	if errors.Is(err, sarama.ErrTopicAuthorizationFailed) {
+		r.endpoint.catalog.reconsider(p.topic)
+	}
+	r.endpoint.log.Warn("cannot read a topic; trying again", "topic", p.topic, "error", err)
+}
+
+func (r *reader) takeBlock(ctx context.Context, p *partition, block *sarama.FetchResponseBlock) (bytes int, err error) {
+	deliveries, next, err := readBlock(block, r.endpoint.place(p.topic, p.number, p.next.Offset))
+	if errors.Is(err, sarama.ErrOffsetOutOfRange) {
+		return 0, r.restartAtOldest(ctx, p)
+	}
+	if err != nil || next == p.next.Offset && p.turn != nil {
+		return 0, err
+	}
+	for {
+		count, size := 0, 0
+		for count < min(len(deliveries), maxBatchRecords) && size < maxBatchBytes*5/4 {
+			size += deliveries[count].Record.Size() + recordOverhead
+			count++
+		}
+		bytes += size
+		if count == len(deliveries) {
+			r.send(ctx, p, deliveries, size, next)
+			return bytes, nil
+		}
+		r.send(ctx, p, deliveries[:count], size, deliveries[count].Source.Offset)
+		deliveries = deliveries[count:]
+	}
+}
+
+// restartAtOldest serves both a log whose start has moved past us and one that was cut back.
+func (r *reader) restartAtOldest(ctx context.Context, p *partition) error {
+	oldest, err := r.client.GetOffset(p.topic, p.number, sarama.OffsetOldest)
+	if err != nil {
+		return err
+	}
+	from := p.next.Offset
+	if p.stored != nil {
+		from = max(from, p.stored.Offset)
+	}
+	// What expired before a partition was first seen was never Redrive's to keep.
+	if missed := oldest - from; missed > 0 && (p.stored != nil || p.turn != nil) {
+		p.next.Expired += missed
+		p.next.ExpiredAt = letter.At(time.Now())
+		r.endpoint.log.Error("Kafka deleted dead letters before they were read; raise the topic's retention",
+			"topic", p.topic, "partition", p.number, "from", from, "offsets", missed)
+	}
+	r.send(ctx, p, nil, 0, oldest)
+	return nil
+}
+
+// send hands a batch to the router, and moves the partition to next once it and all before it are
+// acknowledged. With no deliveries it moves the partition past offsets that held no records.
+func (r *reader) send(ctx context.Context, p *partition, deliveries []queue.Delivery, size int, next int64) {
+	weight := int64(min(max(size, recordOverhead), maxBytesInFlight))
+	if ctx.Err() != nil || r.room.Acquire(ctx, weight) != nil {
+		return
+	}
+	done := make(chan struct{})
+	batch := queue.Batch{Deliveries: deliveries, Turn: p.turn}
+	p.next.Offset, p.turn = next, done
+	reached := p.next
+
+	r.inFlight.Go(func() {
+		defer r.room.Release(weight)
+		if len(deliveries) > 0 && !r.deliver(ctx, batch) {
+			r.stop(errNacked)
+		} else if batch.AwaitTurn(ctx) == nil {
+			p.done.Store(&reached)
+			close(done)
+		}
+	})
+}
+
+func (r *reader) deliver(ctx context.Context, batch queue.Batch) (acked bool) {
+	msg := queue.NewMessage(ctx, batch)
+	select {
+	case r.out <- msg:
+	case <-ctx.Done():
+		return false
+	}
+	// The router answers every message that it took, also when it is closing.
+	select {
+	case <-msg.Acked():
+		return true
+	case <-msg.Nacked():
+		return false
+	}
+}

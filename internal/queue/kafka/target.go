@@ -1,0 +1,148 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/IBM/sarama"
+
+	"github.com/redrive/redrive/internal/letter"
+	"github.com/redrive/redrive/internal/queue"
+)
+
+var partitioners = map[queue.Partitioner]sarama.PartitionerConstructor{
+	"":            sarama.NewMurmur2Partitioner,
+	queue.Murmur2: sarama.NewMurmur2Partitioner,
+	queue.FNV1a:   sarama.NewHashPartitioner,
+	queue.CRC32:   sarama.NewConsistentCRCHashPartitioner,
+}
+
+// parcel is a record on its way, and the place for its receipt.
+type parcel struct {
+	record  letter.Record
+	receipt *queue.Receipt
+}
+
+// Send implements queue.Target. Records get the present time, so that retention does not delete
+// an old one at once.
+func (e *Endpoint) Send(ctx context.Context, records []queue.Outgoing) []queue.Receipt {
+	receipts := make([]queue.Receipt, len(records))
+	topics := map[string]*destination{}
+	byPartition := map[topicPartition][]parcel{}
+	for i, out := range records {
+		if topics[out.Topic] == nil {
+			topics[out.Topic] = e.describe(ctx, out.Topic)
+		}
+		receipt := &receipts[i]
+		if receipt.Partition, receipt.Err = topics[out.Topic].partitionFor(out); receipt.Err == nil {
+			at := topicPartition{out.Topic, receipt.Partition}
+			byPartition[at] = append(byPartition[at], parcel{out.Record, receipt})
+		}
+	}
+	var sending sync.WaitGroup
+	for at, parcels := range byPartition {
+		sending.Go(func() { e.produceAll(ctx, at, parcels) })
+	}
+	sending.Wait()
+	return receipts
+}
+
+// destination is what a send must know about a topic. It is asked for anew each time, because a
+// stale answer would put a key in the wrong partition or overwrite a compacted value.
+type destination struct {
+	err        error
+	partitions int32
+	// risk is why only force allows the topic.
+	risk         error
+	partitioners map[queue.Partitioner]sarama.Partitioner
+}
+
+func (e *Endpoint) describe(ctx context.Context, topic string) *destination {
+	d, err := await(ctx, func() (*destination, error) {
+		if err := e.client.RefreshMetadata(topic); err != nil {
+			return nil, err
+		}
+		partitions, err := e.client.Partitions(topic)
+		if err != nil {
+			return nil, err
+		}
+		risk, err := e.compactionRisk(topic)
+		return &destination{
+			partitions:   int32(len(partitions)), //nolint:gosec // Kafka counts them in 32 bits.
+			risk:         risk,
+			partitioners: map[queue.Partitioner]sarama.Partitioner{},
+		}, err
+	})
+	if err != nil {
+		return &destination{err: e.explain(topic, err)}
+	}
+	return d
+}
+
+func (e *Endpoint) compactionRisk(topic string) (risk, err error) {
+	const policy = "cleanup.policy"
+	response, err := askAny(e, func(b *sarama.Broker) (*sarama.DescribeConfigsResponse, error) {
+		return b.DescribeConfigs(&sarama.DescribeConfigsRequest{
+			Version:   4,
+			Resources: []*sarama.ConfigResource{{Type: sarama.TopicResource, Name: topic, ConfigNames: []string{policy}}},
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, resource := range response.Resources {
+		if err := codeError(sarama.KError(resource.ErrorCode)); errors.Is(err, sarama.ErrTopicAuthorizationFailed) {
+			return fmt.Errorf("%w: %s may be compacted; grant DescribeConfigs on it so that Redrive can tell", queue.ErrNeedsForce, topic), nil
+		} else if err != nil {
+			return nil, err
+		}
+		for _, entry := range resource.Configs {
+			if entry.Name == policy && strings.Contains(entry.Value, "compact") {
+				risk = fmt.Errorf("%w: %s is compacted, so this old value would overwrite a newer one for its key", queue.ErrNeedsForce, topic)
+			}
+		}
+	}
+	return risk, nil
+}
+
+func (d *destination) partitionFor(out queue.Outgoing) (int32, error) {
+	switch {
+	case d.err != nil:
+		return letter.Unknown, d.err
+	case d.risk != nil && !out.Force:
+		return letter.Unknown, d.risk
+	case out.Partition >= 0 && out.Partition < d.partitions:
+		return out.Partition, nil
+	}
+	if d.partitioners[out.Partitioner] == nil {
+		d.partitioners[out.Partitioner] = partitioners[out.Partitioner](out.Topic)
+	}
+	return d.partitioners[out.Partitioner].Partition(&sarama.ProducerMessage{Key: encoder(out.Record.Key)}, d.partitions)
+}
+
+// encoder keeps a null a null: sarama tells by the interface, not by the slice.
+func encoder(b []byte) sarama.Encoder {
+	if b == nil {
+		return nil
+	}
+	return sarama.ByteEncoder(b)
+}
+
+func (e *Endpoint) explain(topic string, err error) error {
+	switch {
+	case errors.Is(err, sarama.ErrUnknownTopicOrPartition):
+		return fmt.Errorf("topic %s does not exist on endpoint %s, and Redrive never creates a destination", topic, e.config.Name)
+	case errors.Is(err, sarama.ErrTopicAuthorizationFailed):
+		return fmt.Errorf("topic %s refused Redrive; grant Write on it", topic)
+	case errors.Is(err, sarama.ErrMessageSizeTooLarge):
+		return fmt.Errorf("the record, with Redrive's header, is too large for topic %s; "+
+			"raise its max.message.bytes, or set the endpoint's compression", topic)
+	case errors.Is(err, sarama.ErrOutOfBrokers):
+		return e.unreachable(err)
+	default:
+		return fmt.Errorf("send to %s: %w", topic, err)
+	}
+}

@@ -1,0 +1,53 @@
+package queue
+
+import (
+	"context"
+	"errors"
+
+	"github.com/redrive/redrive/internal/letter"
+)
+
+var (
+	// ErrForbidden means that Redrive must never send to the destination.
+	ErrForbidden = errors.New("the destination is not allowed")
+	// ErrNeedsForce means that sending could do harm, and that the request did not say to go ahead.
+	ErrNeedsForce = errors.New("the replay needs force")
+)
+
+// Target sends records to the topics of one endpoint.
+type Target interface {
+	// Permits returns an ErrForbidden for a topic that must not be sent to. It does no I/O.
+	Permits(topic string) error
+	// Send returns a receipt for each record, by the time that ctx ends. A receipt without an error
+	// means that the record is safe with the broker; with one, it may or may not be there.
+	// Records for one partition arrive in order. A missing topic is not created.
+	Send(ctx context.Context, records []Outgoing) []Receipt
+}
+
+// Outgoing is a record and where it should go.
+type Outgoing struct {
+	Record letter.Record
+	Topic  string
+	// Partition is used if the topic has it. Otherwise Partitioner places the key.
+	Partition   int32
+	Partitioner Partitioner
+	// Force allows a compacted topic.
+	Force bool
+}
+
+// Partitioner names a way to turn a key into a partition.
+type Partitioner string
+
+// The partitioners. The empty one is Murmur2.
+const (
+	Murmur2 Partitioner = "murmur2"
+	FNV1a   Partitioner = "fnv1a"
+	CRC32   Partitioner = "crc32"
+)
+
+// Receipt says where a record landed, or why it did not.
+type Receipt struct {
+	Partition int32
+	Offset    int64
+	Err       error
+}

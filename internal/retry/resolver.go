@@ -1,0 +1,84 @@
+package retry
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/redrive/redrive/internal/glob"
+	"github.com/redrive/redrive/internal/letter"
+	"github.com/redrive/redrive/internal/queue"
+)
+
+// ErrNoDestination means that nothing says where a letter should go.
+var ErrNoDestination = errors.New("the letter has no destination")
+
+// Destination is where a replay goes. What it leaves empty is taken from the origin.
+type Destination struct {
+	Endpoint string
+	Topic    string
+}
+
+// Route sends the letters of some origins elsewhere. An empty set matches any.
+type Route struct {
+	Endpoint, Topic, Service glob.Set
+
+	To          Destination
+	Partitioner queue.Partitioner
+}
+
+// Resolver picks the destination of every replay.
+type Resolver struct {
+	// Routes are tried in order.
+	Routes  []Route
+	Targets map[string]queue.Target
+}
+
+type resolved struct {
+	target queue.Target
+	// to has the origin's partition when it is the origin's topic.
+	to          letter.Place
+	partitioner queue.Partitioner
+}
+
+// resolve prefers the request's destination, then the first route that matches, then the origin.
+func (r *Resolver) resolve(origin letter.Origin, requested *Destination) (resolved, error) {
+	var route Route
+	if i := slices.IndexFunc(r.Routes, func(route Route) bool { return route.matches(origin) }); i >= 0 {
+		route = r.Routes[i]
+	}
+	to := route.To.from(origin)
+	if requested != nil {
+		if wanted := requested.from(origin); wanted != to {
+			// The route's partitioner is for the route's topic.
+			to, route.Partitioner = wanted, ""
+		}
+	}
+
+	target := r.Targets[to.Endpoint]
+	switch {
+	case to.Topic == "":
+		return resolved{}, fmt.Errorf(`%w: nothing says where it failed; give one with "to", or add a route to the config`, ErrNoDestination)
+	case target == nil && len(r.Targets) == 0:
+		return resolved{}, fmt.Errorf("%w: no endpoint is configured; start Redrive with --kafka", ErrNoDestination)
+	case target == nil:
+		return resolved{}, fmt.Errorf("%w: there is no endpoint %q; the config has %s",
+			ErrNoDestination, to.Endpoint, strings.Join(slices.Sorted(maps.Keys(r.Targets)), ", "))
+	}
+	if to.SameTopic(origin.Place) {
+		to.Partition = origin.Partition
+	}
+	return resolved{target, to, route.Partitioner}, target.Permits(to.Topic)
+}
+
+func (d Destination) from(origin letter.Origin) letter.Place {
+	return letter.InTopic(cmp.Or(d.Endpoint, origin.Endpoint), cmp.Or(d.Topic, origin.Topic))
+}
+
+func (r Route) matches(origin letter.Origin) bool {
+	allows := func(patterns glob.Set, name string) bool { return patterns.IsEmpty() || patterns.Matches(name) }
+	return allows(r.Endpoint, origin.Endpoint) && allows(r.Topic, origin.Topic) && allows(r.Service, origin.Service)
+}
