@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -27,6 +28,7 @@ func Main(args []string) int {
 	// A second signal then ends the process at once.
 	context.AfterFunc(ctx, stop)
 
+	forgetEmptyVariables()
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
@@ -42,4 +44,13 @@ func Main(args []string) int {
 		return exitFailed
 	}
 	return 0
+}
+
+// forgetEmptyVariables makes REDRIVE_X= mean "not set", which is what a Compose file or a chart means by it.
+func forgetEmptyVariables() {
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); value == "" && strings.HasPrefix(name, "REDRIVE_") {
+			_ = os.Unsetenv(name)
+		}
+	}
 }

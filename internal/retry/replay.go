@@ -148,6 +148,10 @@ func (h *Handler) recordFor(l *letter.Letter) letter.Record {
 }
 
 func (h *Handler) settle(a *attempt, l *letter.Letter) error {
+	// Too late to record the result, so do what the next pass would, and show the letter as it is.
+	if l.Reclaim(h.now()) == nil {
+		return nil
+	}
 	if a.receipt.Err != nil {
 		return l.Fail(a.lease.Token, a.receipt.Err.Error(), h.now())
 	}

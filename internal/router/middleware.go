@@ -17,6 +17,17 @@ import (
 
 func isPermanent(err error) bool { return errors.Is(err, queue.ErrPermanent) }
 
+// quietWhenCancelled spares the log one line for each batch in flight: the subscriber says why it stopped.
+func quietWhenCancelled(next message.HandlerFunc) message.HandlerFunc {
+	return func(msg *message.Message) ([]*message.Message, error) {
+		_, err := next(msg)
+		if err != nil && msg.Context().Err() != nil {
+			return nil, msg.Context().Err()
+		}
+		return nil, err
+	}
+}
+
 // isolate halves a batch that fails permanently, so that only the record at fault meets the poison queue.
 func isolate(poisonQueue message.HandlerMiddleware) message.HandlerMiddleware {
 	return func(next message.HandlerFunc) message.HandlerFunc {

@@ -53,7 +53,7 @@ func (r *Router) AddQueue(name string, source message.Subscriber, receiver Recei
 	handler := r.router.AddConsumerHandler(name, name, source, func(msg *message.Message) error {
 		return receiver.Receive(msg.Context(), queue.BatchOf(msg))
 	})
-	handler.AddMiddleware(isolate(poisonQueue), waitOutOutages(log), recoverer(log))
+	handler.AddMiddleware(quietWhenCancelled, isolate(poisonQueue), waitOutOutages(log), recoverer(log))
 	return nil
 }
 

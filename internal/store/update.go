@@ -11,7 +11,7 @@ import (
 
 // Change is one edit of one letter.
 type Change struct {
-	// Letter is the letter as last loaded. Afterwards it is the letter as stored.
+	// Letter is the letter as last loaded. Afterwards it is the letter as stored, or as Apply refused it.
 	Letter *letter.Letter
 	// Apply edits a copy. It is called again, on a fresh copy, if the letter changed meanwhile.
 	// It must replace the content, not edit it.

@@ -31,10 +31,14 @@ func cell(term store.Term, run int64) string { return fmt.Sprintf("%s%08x", term
 func (d *Driver) Scan(ctx context.Context, shard int, r store.Range) ([]int64, error) {
 	// This sorts after every hexadecimal digit.
 	const pastRuns = "g"
-	args := []any{"ZREVRANGEBYLEX", cellLength, r.Limit}
+	command := "ZREVRANGEBYLEX"
+	if r.Ascending {
+		command = "ZRANGEBYLEX"
+	}
+	args := []any{command, cellLength, r.Limit}
 	for _, term := range r.Terms {
 		if run := r.Beyond / runLength; r.Ascending {
-			args[0], args = "ZRANGEBYLEX", append(args, "["+cell(term, run), "("+string(term[:])+pastRuns)
+			args = append(args, "["+cell(term, run), "("+string(term[:])+pastRuns)
 		} else {
 			args = append(args, "("+cell(term, run+1), "["+string(term[:]))
 		}

@@ -1,0 +1,173 @@
+package e2e_test
+
+import (
+	"net/http"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/redrive/redrive/functions/service"
+	"github.com/redrive/redrive/internal/api"
+	"github.com/redrive/redrive/internal/config"
+	"github.com/redrive/redrive/tests/rig"
+	"github.com/redrive/redrive/tests/servers"
+)
+
+const (
+	pushRoute = "POST /v1/letters"
+	minimal   = `{"value": {"text": "v"}}`
+)
+
+func withoutKafka(t *testing.T, auth config.Auth) *rig.Redrive {
+	return rig.Start(t, service.Config{Store: servers.Redis(t), Auth: auth})
+}
+
+func TestAPushIsNewUnlessItRepeatsAKey(t *testing.T) {
+	t.Parallel()
+	r := withoutKafka(t, config.Auth{})
+	assert.Equal(t, "/v1/letters/1", r.Do(pushRoute, minimal).Header.Get("Location"))
+	assert.EqualValues(t, 2, r.Push("\uFEFF"+minimal).ID)
+
+	once := r.With("Idempotency-Key", "once")
+	first := once.Push(minimal)
+	r.Act("drop", first.ID, nil)
+	again := once.Push(`{"value": {"base64": "dg"}, "failure": {"message": "worded anew"}}`)
+	assert.Equal(t, []any{first.ID, "dropped"}, []any{again.ID, again.State})
+	once.Refused(http.StatusUnprocessableEntity, "different message", pushRoute, `{"value": {"text": "w"}}`)
+	r.AwaitCount(3)
+	r.Refused(http.StatusUnprocessableEntity, "--kafka", rig.Action("replay", 1), object{"to": "orders"})
+}
+
+func TestBadInputIsNamedAndNotEchoed(t *testing.T) {
+	t.Parallel()
+	r := withoutKafka(t, config.Auth{})
+	r.Push(minimal)
+	for _, c := range []struct {
+		route, body string
+		status      int
+		words       string
+	}{
+		{pushRoute, `{"value": {"text": "4111"`, 400, "unexpected end"},
+		{pushRoute, `{"key": {"text": "4111"}}`, 422, "value"},
+		{pushRoute, `{"value": "4111"}`, 422, "body.value"},
+		{pushRoute, `{"value": {"text": "4111"}, "orign": {}}`, 422, "body.orign"},
+		{pushRoute, `{"value": {"text": "4111", "base64": "AA=="}}`, 422, "either"},
+		{pushRoute, `{"value": {}}`, 422, "either"},
+		{pushRoute, `{"value": {"text": "4111", "truncated": true}}`, 422, "shortened"},
+		{pushRoute, `{"value": null, "headers": [{"name": "a", "value": {"base64": "4111!"}}]}`, 422, "body.headers[0].value"},
+		{pushRoute, "{\"value\": {\"text\": \"4111\xe9\"}}", 400, "not valid Unicode"},
+		{pushRoute, `{"value": {"text": "4111\ud83d"}}`, 400, "not valid Unicode"},
+		{pushRoute, `{"value": null, "origin": {"partition": 4111000000000}}`, 422, "partition"},
+		{"POST /v1/letters/1/replay", `{"too": "4111"}`, 422, "body.too"},
+		{"POST /v1/letters/1/replay", `{"to": ""}`, 422, "body.to"},
+		{"POST /v1/letters/1/drop", `{"reason": "` + strings.Repeat("4111", 20000) + `"}`, 413, "too large"},
+		{"GET /v1/letters?stat=all", "", 422, "query.stat"},
+		{"GET /v1/letters?state=closed", "", 422, "query.state"},
+		{"GET /v1/letters?topic=", "", 422, "query.topic"},
+		{"GET /v1/letters?topic=a&topic=b", "", 422, "more than once"},
+		{"GET /v1/letters?topic=a;b", "", 422, "malformed"},
+		{"GET /v1/letters?since=yesterday", "", 422, "query.since"},
+		{"GET /v1/letters?limit=1001", "", 422, "query.limit"},
+		{"GET /v1/letters?cursor=!", "", 422, "cursor"},
+		{"GET /v1/letters/abc", "", 422, "path.id"},
+		{"GET /v1/letters/2", "", 404, "no such letter: 2"},
+		{"GET /v1/letter", "", 404, "/docs"},
+		{"GET /v1/letters/1/drop", "", 405, "/docs"},
+	} {
+		r.Refused(c.status, c.words, c.route, c.body)
+		assert.NotContains(t, r.Do(c.route, c.body).Body, `"value":`, c.body)
+	}
+	assert.Equal(t, []string{"failed"}, rig.Events(r.Get(1)))
+	assert.Equal(t, `\ud83d😀`, *r.Push(`{"value": {"text": "\\ud83d\ud83d\ude00"}}`).Value.Text)
+	r.AwaitCount(2)
+}
+
+func TestEachRoleMayDoWhatItShould(t *testing.T) {
+	t.Parallel()
+	var auth config.Auth
+	for _, role := range []string{"producer", "viewer", "operator", "admin"} {
+		auth.Tokens = append(auth.Tokens, config.Token{Name: "a " + role, Token: "token-of-" + role, Role: role})
+	}
+	r := withoutKafka(t, auth)
+	as := func(role string) rig.Client { return r.With("Authorization", "Bearer token-of-"+role) }
+	const readers, operators, anyone = "viewer operator admin", "operator admin", ""
+	allowed := map[string]string{
+		"POST /v1/letters": "producer operator admin",
+		"GET /v1/letters":  readers, "GET /v1/letters/{id}": readers, "GET /v1/stats": readers, "GET /metrics": readers,
+		"POST /v1/letters/{id}/replay": operators, "POST /v1/letters/{id}/drop": operators, "POST /v1/letters/{id}/restore": operators,
+		"GET /healthz": anyone, "GET /readyz": anyone,
+	}
+	for path, methods := range rig.Call[struct{ Paths map[string]object }](r.Client, http.StatusOK, "GET /openapi.json", nil).Paths {
+		for method := range methods {
+			route := strings.ToUpper(method) + " " + path
+			roles, listed := allowed[route]
+			require.True(t, listed, "say who may call %s", route)
+			route = regexp.MustCompile(`\{\w+\}`).ReplaceAllString(route, "999")
+			if roles == anyone {
+				assert.Equal(t, http.StatusOK, r.Do(route, nil).Status, route)
+				continue
+			}
+			r.Refused(http.StatusUnauthorized, "Bearer", route, nil)
+			as("nobody").Refused(http.StatusUnauthorized, "not known", route, nil)
+			for _, token := range auth.Tokens {
+				status := as(token.Role).Do(route, nil).Status
+				assert.Equal(t, strings.Contains(roles, token.Role), status != http.StatusForbidden, "%s as %s: %d", route, token.Role, status)
+				assert.NotEqual(t, http.StatusUnauthorized, status)
+			}
+		}
+	}
+
+	l := as("operator").Act("drop", as("producer").Push(minimal).ID, nil)
+	assert.Equal(t, []string{"a producer", "a operator"}, []string{l.History[0].By, l.History[1].By})
+	assert.NotContains(t, r.Log.String(), "token-of")
+}
+
+func TestAPageOfAnotherSiteCanNeitherReadNorAct(t *testing.T) {
+	t.Parallel()
+	r := withoutKafka(t, config.Auth{Hosts: config.List{"redrive.test"}})
+	r.Push(minimal)
+	for _, page := range []rig.Client{
+		r.With("Sec-Fetch-Site", "cross-site"), r.With("Sec-Fetch-Site", "same-site"),
+		r.With("Origin", "https://other.test"), r.With("Origin", "null"), r.With("Referer", "http://127.0.0.1:1/page"),
+		r.With("Host", "rebound.test:8080").With("Sec-Fetch-Site", "same-origin"), r.With("Host", "localhost.rebound.test"),
+	} {
+		for _, route := range []string{"GET /v1/letters", "GET /metrics", rig.Action("drop", 1)} {
+			page.Refused(http.StatusForbidden, "not allowed", route, nil)
+		}
+	}
+	for _, own := range []rig.Client{
+		r.With("Origin", r.URL), r.With("Sec-Fetch-Site", "none"), r.With("Host", "localhost:1"), r.With("Host", "[::1]:1"), r.With("Host", "redrive.test"),
+	} {
+		assert.Equal(t, "open", own.Get(1).State)
+	}
+}
+
+func TestTheDocsPageNeedsNothingFromOutside(t *testing.T) {
+	t.Parallel()
+	r := withoutKafka(t, config.Auth{})
+	references := regexp.MustCompile(`(?:src|href)="([^"]+)"`).FindAllStringSubmatch(r.Do("GET /", nil).Body, -1)
+	require.NotEmpty(t, references)
+	for _, reference := range references {
+		require.True(t, strings.HasPrefix(reference[1], "/docs/"), reference[1])
+		assert.Equal(t, http.StatusOK, r.Do("GET "+reference[1], nil).Status, reference[1])
+	}
+}
+
+func TestMetricsCountWhatIsStored(t *testing.T) {
+	t.Parallel()
+	s := openShop(t)
+	s.fail(text("a", "1"), text("b", "2"))
+	s.AwaitCount(2)
+	s.replay(1, nil)
+	s.AwaitSource(s.dlt, func(s api.SourceStats) bool { return caughtUp(s) && s.Open == 1 && s.Partitions == 3 })
+	metrics := s.Do("GET /metrics", nil).Body
+	for _, line := range []string{
+		`redrive_letters{state="open"} 1`, `redrive_letters{state="replayed"} 1`, `redrive_events_total{event="failed"} 2`,
+		`redrive_source_lag{endpoint="default",topic="` + s.dlt + `"} 0`, `redrive_endpoint_up{endpoint="default"} 1`, "redrive_store_up 1",
+	} {
+		assert.Contains(t, metrics, "\n"+line+"\n")
+	}
+}
