@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/IBM/sarama"
+	wmkafka "github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
+	"github.com/ThreeDotsLabs/watermill/message"
+	goredis "github.com/redis/go-redis/v9"
+)
+
+// The baselines are what a team would write in an afternoon on the same packages.
+// Each runs as a process of its own, as Redrive does.
+var baselines = map[string]func(args []string){"plain-intake": plainIntake, "plain-push": plainPush}
+
+const plainIndex = "by-time"
+
+// plainStore is one MULTI for each message: an HSET and three ZADD.
+func plainStore(ctx context.Context, redis *goredis.Client, id, topic, cause string, fields map[string]any) error {
+	entry := goredis.Z{Score: float64(time.Now().UnixMilli()), Member: id}
+	_, err := redis.TxPipelined(ctx, func(tx goredis.Pipeliner) error {
+		tx.HSet(ctx, "letter:"+id, fields)
+		tx.ZAdd(ctx, plainIndex, entry)
+		tx.ZAdd(ctx, "by-topic:"+topic, entry)
+		tx.ZAdd(ctx, "by-cause:"+cause, entry)
+		return nil
+	})
+	return err
+}
+
+// plainIntake takes a broker, a Redis address, a group and topics.
+func plainIntake(args []string) {
+	redis := goredis.NewClient(&goredis.Options{Addr: args[1]})
+	settings := wmkafka.DefaultSaramaSubscriberConfig()
+	settings.Consumer.Offsets.Initial, settings.Version = sarama.OffsetOldest, sarama.DefaultVersion
+	router := must(message.NewRouter(message.RouterConfig{}, nil))
+	for topic := range strings.SplitSeq(args[3], ",") {
+		subscriber := must(wmkafka.NewSubscriber(wmkafka.SubscriberConfig{
+			Brokers: args[:1], Unmarshaler: wmkafka.DefaultMarshaler{}, ConsumerGroup: args[2] + topic, OverwriteSaramaConfig: settings,
+		}, nil))
+		router.AddConsumerHandler(topic, topic, subscriber, func(msg *message.Message) error {
+			ctx := msg.Context()
+			partition, _ := wmkafka.MessagePartitionFromCtx(ctx)
+			offset, _ := wmkafka.MessagePartitionOffsetFromCtx(ctx)
+			key, _ := wmkafka.MessageKeyFromCtx(ctx)
+			fields := map[string]any{"key": key, "value": []byte(msg.Payload)}
+			for name, value := range msg.Metadata {
+				fields[name] = value
+			}
+			return plainStore(ctx, redis, fmt.Sprintf("%s/%d/%d", topic, partition, offset),
+				msg.Metadata.Get("kafka_dlt-original-topic"), msg.Metadata.Get("kafka_dlt-exception-cause-fqcn"), fields)
+		})
+	}
+	check(router.Run(context.Background()))
+}
+
+// plainPush takes an address to listen on and a Redis address. Like Redrive, it answers with the letter.
+func plainPush(args []string) {
+	redis := goredis.NewClient(&goredis.Options{Addr: args[1], PoolSize: 64})
+	var lastID atomic.Int64
+	http.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
+	http.HandleFunc("POST /v1/letters", func(w http.ResponseWriter, r *http.Request) {
+		var l struct {
+			ID         int64
+			Origin     struct{ Topic, Service string }
+			Failure    struct{ Type, Message, Stack string }
+			Key, Value struct{ Text string }
+		}
+		check(json.Unmarshal(must(io.ReadAll(r.Body)), &l))
+		l.ID = lastID.Add(1)
+		check(plainStore(r.Context(), redis, fmt.Sprint(l.ID), l.Origin.Topic, l.Failure.Type, map[string]any{
+			"key": l.Key.Text, "value": l.Value.Text, "topic": l.Origin.Topic, "service": l.Origin.Service,
+			"type": l.Failure.Type, "message": l.Failure.Message, "stack": l.Failure.Stack,
+		}))
+		w.WriteHeader(http.StatusCreated)
+		check(json.NewEncoder(w).Encode(l))
+	})
+	check((&http.Server{Addr: args[0], ReadHeaderTimeout: time.Minute}).ListenAndServe())
+}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/redrive/redrive/tests/servers"
+	"github.com/redrive/redrive/tests/workload"
+)
+
+// backlog is dead letters that wait in Kafka.
+type backlog struct {
+	name               string
+	count              int
+	topics, partitions int
+	record             func(n int) *kgo.Record
+	compression        kgo.CompressionCodec
+}
+
+func standardBacklog(count, partitions int) backlog {
+	return backlog{name: fmt.Sprintf("%d partitions", partitions), count: count, topics: 1, partitions: partitions, record: workload.Standard}
+}
+
+func (b *bench) connect(options ...kgo.Opt) *kgo.Client {
+	return must(kgo.NewClient(append(options, kgo.SeedBrokers(b.kafka), kgo.RecordPartitioner(kgo.ManualPartitioner()))...))
+}
+
+// fill creates the backlog's topics, and returns their names and a function that deletes them.
+func (b *bench) fill(load backlog) (topics []string, remove func()) {
+	ctx := context.Background()
+	producer := b.connect(kgo.ProducerBatchCompression(load.compression), kgo.MaxBufferedBytes(32<<20), kgo.MetadataMinAge(50*time.Millisecond))
+	admin := kadm.NewClient(producer)
+	for range load.topics {
+		topics = append(topics, "t-bench-"+servers.UniqueName())
+	}
+	check(must(admin.CreateTopics(ctx, int32(load.partitions), 1, nil, topics...)).Error()) //nolint:gosec // A few.
+	for n := range load.count {
+		record := load.record(n)
+		record.Topic, record.Partition = topics[n%load.topics], int32(n%load.partitions) //nolint:gosec // A few.
+		producer.Produce(ctx, record, func(_ *kgo.Record, err error) { check(err) })
+	}
+	check(producer.Flush(ctx))
+	return topics, func() {
+		must(admin.DeleteTopics(ctx, topics...))
+		producer.Close()
+	}
+}
+
+// timeIntake times a contender from its first stored letter to its last.
+func timeIntake(c *contender, count int) result {
+	defer c.stop()
+	var first int64
+	await(time.Millisecond, func() bool {
+		first = c.stored()
+		return first > 0
+	})
+	start := time.Now()
+	await(10*time.Millisecond, func() bool { return c.stored() >= int64(count) })
+	return c.finish(count, float64(int64(count)-first)/time.Since(start).Seconds())
+}
+
+func (b *bench) intake(title string, loads ...backlog) {
+	t := newTable(title, "input\tletters\tplain/s\tRedis/s\tratio\tSQLite/s\tpeak MiB (Redis, SQLite)\tRedis bytes a letter (plain, Redrive)")
+	for _, load := range loads {
+		topics, remove := b.fill(load)
+		redrive := func(store string) func() result {
+			return func() result {
+				return timeIntake(b.startRedrive(store, "--kafka", b.kafka, "--topics", strings.Join(topics, ",")), load.count)
+			}
+		}
+		r := inTurn(func() result {
+			return timeIntake(b.startBaseline("plain-intake", func(c *contender) []string {
+				return []string{b.kafka, c.redis.Address, servers.UniqueName(), strings.Join(topics, ",")}
+			}), load.count)
+		}, redrive("redis"), redrive("sqlite"))
+		remove()
+		t.row("%s\t%d\t%.0f\t%.0f\t%.1f\t%.0f\t%d, %d\t%d, %d", load.name, load.count, r[0].perSecond, r[1].perSecond,
+			r[1].perSecond/r[0].perSecond, r[2].perSecond, r[1].peakMiB, r[2].peakMiB, r[0].redisBytes, r[1].redisBytes)
+	}
+	check(t.Flush())
+}
+
+func (b *bench) standardIntake() {
+	b.intake("Intake from Kafka, standard workload", standardBacklog(*letters, 1), standardBacklog(*letters, 6))
+}
+
+func (b *bench) otherIntake() {
+	vary := func(name string, count int, change func(n int, r *kgo.Record)) backlog {
+		load := standardBacklog(count, 6)
+		load.name, load.record = name, func(n int) *kgo.Record {
+			r := workload.Standard(n)
+			change(n, r)
+			return r
+		}
+		return load
+	}
+	count := *letters / 2
+	zstd, spread := standardBacklog(count, 6), standardBacklog(count, 1)
+	zstd.name, zstd.compression = "zstd batches", kgo.ZstdCompression()
+	spread.name, spread.topics = "100 topics", 100
+
+	b.intake("Intake from Kafka, other inputs",
+		vary("100-byte values", count, func(_ int, r *kgo.Record) { r.Value = r.Value[:100] }),
+		vary("500 KB values", count/50, func(n int, r *kgo.Record) { r.Value = workload.Order(n, 500_000) }),
+		vary("random values", count, func(_ int, r *kgo.Record) { must(rand.Read(r.Value)) }),
+		vary("no two traces alike", count, func(n int, r *kgo.Record) {
+			f := workload.StandardFailure(n)
+			f.Stack += fmt.Sprintf("\tat com.example.Generated%d.run(Unknown Source)\n", n)
+			r.Headers = f.Headers()
+		}),
+		zstd, spread)
+}

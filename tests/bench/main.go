@@ -1,0 +1,108 @@
+// Command bench measures Redrive against plain programs that do the same job, on real servers.
+// Each figure is the median of some rounds, in which the contenders run in turn.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"regexp"
+	"slices"
+	"text/tabwriter"
+
+	"github.com/redrive/redrive/tests/rig"
+)
+
+var (
+	letters = flag.Int("letters", 100_000, "size of the standard workload")
+	rounds  = flag.Int("rounds", 3, "rounds of each measurement")
+	only    = flag.String("only", "", "run only the benchmarks whose names match this expression")
+)
+
+// bench is what the benchmarks share.
+type bench struct {
+	kafka   string
+	redrive string
+	folder  string
+}
+
+func main() {
+	log.SetFlags(0)
+	flag.Parse()
+	if flag.NArg() > 0 {
+		baselines[flag.Arg(0)](flag.Args()[1:])
+		return
+	}
+	b := &bench{kafka: os.Getenv("REDRIVE_TEST_KAFKA"), folder: must(os.MkdirTemp("", "redrive-bench-"))}
+	defer os.RemoveAll(b.folder)
+	if b.kafka == "" {
+		log.Panic("REDRIVE_TEST_KAFKA is not set; run: task bench")
+	}
+	b.redrive = must(rig.Build(b.folder))
+
+	for _, benchmark := range []struct {
+		name string
+		run  func()
+	}{
+		{"intake", b.standardIntake},
+		{"shapes", b.otherIntake},
+		{"push", b.push},
+		{"routes", b.routes},
+	} {
+		if regexp.MustCompile(*only).MatchString(benchmark.name) {
+			benchmark.run()
+		}
+	}
+}
+
+// table prints its rows when it is flushed.
+type table struct {
+	*tabwriter.Writer
+}
+
+func newTable(title, columns string) table {
+	fmt.Fprintf(os.Stdout, "\n%s\n", title)
+	t := table{tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)}
+	t.row("%s", columns)
+	return t
+}
+
+func (t table) row(format string, args ...any) { fmt.Fprintf(t, format+"\n", args...) }
+
+// inTurn runs each contender once a round, and returns each one's median result by speed.
+func inTurn(contenders ...func() result) []result {
+	all := make([][]result, len(contenders))
+	for range *rounds {
+		for i, run := range contenders {
+			all[i] = append(all[i], run())
+		}
+	}
+	medians := make([]result, len(all))
+	for i, results := range all {
+		slices.SortFunc(results, func(a, b result) int { return int(a.perSecond - b.perSecond) })
+		medians[i] = results[len(results)/2]
+		for _, r := range results {
+			medians[i].peakMiB = max(medians[i].peakMiB, r.peakMiB)
+		}
+	}
+	return medians
+}
+
+type result struct {
+	perSecond  float64
+	peakMiB    int64
+	redisBytes int64
+}
+
+// A benchmark that cannot verify its work must not print a figure, so every failure ends it.
+func check(err error) {
+	if err != nil {
+		log.Panic(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
