@@ -83,9 +83,9 @@ func (s *Service) build(ctx context.Context) (err error) {
 		return err
 	}
 
-	functions.Ingest = &ingest.Handler{
+	functions.Ingest = ingest.New(ingest.Settings{
 		Store: s.store, Formats: formats, Services: s.config.Services, DefaultEndpoint: defaultEndpoint, Log: s.log,
-	}
+	})
 	functions.Retry = &retry.Handler{Store: s.store, Resolver: resolver, Formats: formats, Now: time.Now, Log: s.log}
 	functions.List = &list.Handler{Store: s.store, Surveyors: surveyors}
 	s.api = api.New(functions)

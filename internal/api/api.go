@@ -51,7 +51,6 @@ func New(functions Functions) *API {
 	// Huma's own docs page loads from a CDN, and its hook adds a $schema field to every answer.
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
 	config.RejectUnknownQueryParameters = true
-	exactJSON := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshalExact}
 	config.Formats = map[string]huma.Format{"application/json": exactJSON, "json": exactJSON}
 	config.Transformers = []huma.Transformer{withoutEchoedInput}
 

@@ -62,7 +62,7 @@ func (h *Handler) admit(ctx context.Context, arrivals []*letter.Arrival, awaitTu
 		if join.Err != nil && !errors.Is(join.Err, letter.ErrAlreadyJoined) {
 			return nil, errors.Join(store.ErrUnavailable, join.Err)
 		}
-		admissions[joinAt[i]] = admission{letter: join.Letter}
+		admissions[joinAt[i]] = admission{join.Letter, join.Err != nil}
 	}
 	return admissions, nil
 }

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/redrive/redrive/internal/batch"
 	"github.com/redrive/redrive/internal/fingerprint"
 	"github.com/redrive/redrive/internal/format"
 	"github.com/redrive/redrive/internal/letter"
@@ -16,8 +17,8 @@ import (
 	"github.com/redrive/redrive/internal/store"
 )
 
-// Handler is the ingest function.
-type Handler struct {
+// Settings are what the ingest function needs.
+type Settings struct {
 	Store   *store.Repository
 	Formats *format.Set
 	// Services names the service behind a dead-letter topic, for records that do not.
@@ -27,17 +28,30 @@ type Handler struct {
 	Log             *slog.Logger
 }
 
+// Handler is the ingest function.
+type Handler struct {
+	Settings
+	pushes *batch.Queue[*pendingPush]
+}
+
+// New returns the ingest function.
+func New(settings Settings) *Handler {
+	h := &Handler{Settings: settings}
+	h.pushes = batch.NewQueue(h.admitPushes)
+	return h
+}
+
 // Receive returns nil once every record of the batch is stored. Receiving a record again changes nothing.
-func (h *Handler) Receive(ctx context.Context, batch queue.Batch) error {
+func (h *Handler) Receive(ctx context.Context, records queue.Batch) error {
 	now := letter.At(time.Now())
-	arrivals := make([]*letter.Arrival, len(batch.Deliveries))
-	for i, delivery := range batch.Deliveries {
+	arrivals := make([]*letter.Arrival, len(records.Deliveries))
+	for i, delivery := range records.Deliveries {
 		a := raw(delivery, now)
 		h.understand(a, delivery.Source)
 		a.Origin.Service = cmp.Or(a.Origin.Service, h.Services[delivery.Source.Topic])
 		arrivals[i] = group(a)
 	}
-	_, err := h.admit(ctx, arrivals, batch.AwaitTurn)
+	_, err := h.admit(ctx, arrivals, records.AwaitTurn)
 	if errors.Is(err, store.ErrCorrupt) {
 		return fmt.Errorf("%w: %w", queue.ErrPermanent, err)
 	}

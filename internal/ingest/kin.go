@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/store"
@@ -59,38 +58,4 @@ func (k kin) replayBehind(a *letter.Arrival) (parent *letter.Letter, number int)
 		return nil, 0
 	}
 	return parent, number
-}
-
-const (
-	maxLandingWait   = 2 * time.Second
-	landingPollEvery = 5 * time.Millisecond
-	maxAwaited       = 1000
-)
-
-// awaitLandings lets replays of the same key that are under way be confirmed first. A quick consumer
-// can push its failure before Redrive has recorded where the replay landed, and nothing else would
-// then show that it is the same message.
-func (h *Handler) awaitLandings(ctx context.Context, a *letter.Arrival) error {
-	if _, tagged := a.Record.ReplayID(); tagged || !mayReturnUntagged(a) {
-		return nil
-	}
-	page, err := h.Store.List(ctx, store.Query{Select: letter.Selection{State: letter.Replaying, Key: a.Record.Key}, Limit: maxAwaited})
-	if err != nil {
-		return err
-	}
-	versions := map[letter.ID]int64{}
-	for _, l := range page.Letters {
-		if l.Lease.To.SameTopic(a.Origin.Place) {
-			versions[l.ID] = l.Version
-		}
-	}
-	for deadline := time.Now().Add(maxLandingWait); len(versions) > 0 && time.Now().Before(deadline); {
-		time.Sleep(landingPollEvery)
-		letters, err := h.Store.Load(ctx, slices.Collect(maps.Keys(versions)), store.StatusOnly)
-		if err != nil {
-			return err
-		}
-		maps.DeleteFunc(versions, func(id letter.ID, version int64) bool { return letters[id] == nil || letters[id].Version != version })
-	}
-	return nil
 }

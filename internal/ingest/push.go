@@ -39,21 +39,39 @@ func (h *Handler) Push(ctx context.Context, push Push) (*letter.Letter, error) {
 	if push.Failure != nil {
 		a.Failure = *push.Failure
 	}
-	if err := h.awaitLandings(ctx, a); err != nil {
+	p := &pendingPush{arrival: group(a)}
+	if err := h.pushes.Do(ctx, p); err != nil {
 		return nil, err
 	}
-	admissions, err := h.admit(ctx, []*letter.Arrival{group(a)}, atOnce)
-	if err != nil {
-		return nil, err
+	if !p.known {
+		return p.letter, nil
 	}
-	if !admissions[0].known {
-		return admissions[0].letter, nil
-	}
-	l, err := h.Store.Get(ctx, admissions[0].letter.ID)
+	l, err := h.Store.Get(ctx, p.letter.ID)
 	if err == nil && !isRepeat(l, a) {
 		return nil, ErrKeyReused
 	}
 	return l, err
+}
+
+type pendingPush struct {
+	arrival *letter.Arrival
+	admission
+}
+
+// admitPushes does the lookups and the write once for all pushes that came together.
+func (h *Handler) admitPushes(ctx context.Context, pushes []*pendingPush) error {
+	arrivals := make([]*letter.Arrival, len(pushes))
+	for i, p := range pushes {
+		arrivals[i] = p.arrival
+	}
+	if err := h.awaitLandings(ctx, arrivals); err != nil {
+		return err
+	}
+	admissions, err := h.admit(ctx, arrivals, atOnce)
+	for i, admitted := range admissions {
+		pushes[i].admission = admitted
+	}
+	return err
 }
 
 // isRepeat ignores the failure: a consumer that crashed and failed again may word it differently.

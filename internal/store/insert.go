@@ -58,7 +58,13 @@ func (r *Repository) Insert(ctx context.Context, packed *Packed) (isNew []bool, 
 	}
 	err = byShard(packed.entries,
 		func(e *entry) *shard { return lay.byIdentity(e.letter.Identity) },
-		func(s *shard, entries []*entry) error { return s.writes.do(ctx, entries) })
+		func(s *shard, entries []*entry) error {
+			// The write is shared, and may have failed only after these were stored.
+			if err := s.writes.Do(ctx, entries...); err != nil && !allStored(entries) {
+				return err
+			}
+			return nil
+		})
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/redrive/redrive/internal/batch"
 	"github.com/redrive/redrive/internal/letter"
 )
 
@@ -19,14 +20,14 @@ type shard struct {
 	number int
 	of     int64
 	room   *roomGauge
-	writes *writeQueue
+	writes *batch.Queue[*entry]
 }
 
 func newLayout(driver Driver, d description) *layout {
 	lay := &layout{id: d.ID}
 	for number := range d.Shards {
 		s := &shard{driver: driver, number: number, of: int64(d.Shards), room: &roomGauge{driver: driver, shard: number}}
-		s.writes = newWriteQueue(s.insert)
+		s.writes = batch.NewQueue(s.insert)
 		lay.shards = append(lay.shards, s)
 	}
 	return lay

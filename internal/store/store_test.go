@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
-	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,46 +12,6 @@ import (
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/tests/workload"
 )
-
-func TestCallersWhoWaitShareOneWrite(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		disk := make(chan struct{})
-		sizes := make(chan int, 100)
-		queue := newWriteQueue(func(_ context.Context, entries []*entry) error {
-			<-disk
-			sizes <- len(entries)
-			for _, e := range entries {
-				e.letter.ID = 1
-			}
-			return nil
-		})
-		var callers sync.WaitGroup
-		for range 64 {
-			callers.Go(func() { assert.NoError(t, queue.do(t.Context(), []*entry{{letter: &letter.Letter{}}})) })
-			synctest.Wait()
-		}
-		close(disk)
-		callers.Wait()
-		close(sizes)
-		var writes []int
-		for size := range sizes {
-			if size > 0 {
-				writes = append(writes, size)
-			}
-		}
-		assert.ElementsMatch(t, []int{1, 1, 62}, writes)
-	})
-}
-
-func TestACallerHearsOfAFailedWriteOnlyIfItsOwnLettersAreNotStored(t *testing.T) {
-	failure := errors.New("down")
-	queue := newWriteQueue(func(_ context.Context, entries []*entry) error {
-		entries[0].letter.ID = 1
-		return failure
-	})
-	require.NoError(t, queue.do(t.Context(), []*entry{{letter: &letter.Letter{}}}))
-	require.ErrorIs(t, queue.do(t.Context(), []*entry{{letter: &letter.Letter{}}, {letter: &letter.Letter{}}}), failure)
-}
 
 type roomyDriver struct {
 	Driver

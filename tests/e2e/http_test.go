@@ -50,7 +50,7 @@ func TestBadInputIsNamedAndNotEchoed(t *testing.T) {
 		status      int
 		words       string
 	}{
-		{pushRoute, `{"value": {"text": "4111"`, 400, "unexpected end"},
+		{pushRoute, `{"value": {"text": "4111"`, 400, "unexpected EOF"},
 		{pushRoute, `{"key": {"text": "4111"}}`, 422, "value"},
 		{pushRoute, `{"value": "4111"}`, 422, "body.value"},
 		{pushRoute, `{"value": {"text": "4111"}, "orign": {}}`, 422, "body.orign"},
@@ -58,8 +58,9 @@ func TestBadInputIsNamedAndNotEchoed(t *testing.T) {
 		{pushRoute, `{"value": {}}`, 422, "either"},
 		{pushRoute, `{"value": {"text": "4111", "truncated": true}}`, 422, "shortened"},
 		{pushRoute, `{"value": null, "headers": [{"name": "a", "value": {"base64": "4111!"}}]}`, 422, "body.headers[0].value"},
-		{pushRoute, "{\"value\": {\"text\": \"4111\xe9\"}}", 400, "not valid Unicode"},
-		{pushRoute, `{"value": {"text": "4111\ud83d"}}`, 400, "not valid Unicode"},
+		{pushRoute, "{\"value\": {\"text\": \"4111\xe9\"}}", 400, "invalid UTF-8"},
+		{pushRoute, `{"value": {"text": "4111\ud83d"}}`, 400, "surrogate"},
+		{pushRoute, `{"value": {"text": "4111"}, "value": null}`, 400, "duplicate"},
 		{pushRoute, `{"value": null, "origin": {"partition": 4111000000000}}`, 422, "partition"},
 		{"POST /v1/letters/1/replay", `{"too": "4111"}`, 422, "body.too"},
 		{"POST /v1/letters/1/replay", `{"to": ""}`, 422, "body.to"},
@@ -82,7 +83,8 @@ func TestBadInputIsNamedAndNotEchoed(t *testing.T) {
 	}
 	assert.Equal(t, []string{"failed"}, rig.Events(r.Get(1)))
 	assert.Equal(t, `\ud83d😀`, *r.Push(`{"value": {"text": "\\ud83d\ud83d\ude00"}}`).Value.Text)
-	r.AwaitCount(2)
+	assert.Equal(t, "v", *r.Push(`{"Value": {"Text": "v"}}`).Value.Text)
+	r.AwaitCount(3)
 }
 
 func TestEachRoleMayDoWhatItShould(t *testing.T) {
