@@ -43,7 +43,7 @@ func decode(file io.Reader, into *Config) error {
 		case errors.Is(err, io.EOF) && root == nil:
 			return nil
 		case errors.Is(err, io.EOF):
-			if err := (checker{}).check(root, reflect.TypeOf(into), "the file"); err != nil {
+			if err := (checker{}).check(root, reflect.TypeFor[Config](), "the file"); err != nil {
 				return err
 			}
 			return root.Decode(into)

@@ -10,10 +10,9 @@ import (
 	"github.com/redrive/redrive/internal/letter"
 )
 
-const (
-	totalsTable Table = "totals"
-	poisonedKey       = "poisoned"
-)
+const totalsTable Table = "totals"
+
+const poisonedKey = "poisoned"
 
 func countsTable(field letter.Field) Table { return Table("counts-by-" + field) }
 

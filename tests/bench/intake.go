@@ -24,7 +24,7 @@ type backlog struct {
 }
 
 func standardBacklog(count, partitions int) backlog {
-	return backlog{name: fmt.Sprintf("%d partitions", partitions), count: count, topics: 1, partitions: partitions, record: workload.Standard}
+	return backlog{name: fmt.Sprintf("partitions: %d", partitions), count: count, topics: 1, partitions: partitions, record: workload.Standard}
 }
 
 func (b *bench) connect(options ...kgo.Opt) *kgo.Client {

@@ -94,7 +94,7 @@ func TestABacklogIsStoredInOrderAndReadingItAgainChangesNothing(t *testing.T) {
 	s.Act("replay", 2, object{"to": s.orders})
 	before := []api.Letter{s.Get(1), s.Get(2)}
 	s.Stop()
-	assert.EqualValues(t, count+1, s.Committed(group(s.Log), s.dlt), "a shutdown commits what is stored")
+	assert.Equal(t, int64(count+1), s.Committed(group(s.Log), s.dlt), "a shutdown commits what is stored")
 
 	s.config.Group = s.Prefix + "from-the-start"
 	s.start()

@@ -112,7 +112,9 @@ func staleLetterIsChangedAsItNowIs(f *fixture) {
 
 	restore := func(l *letter.Letter) error { return l.Restore(letter.Action{At: 2}) }
 	changes := []*store.Change{
-		{Letter: letters[0], Apply: drop}, {Letter: letters[1], Apply: drop}, {Letter: letters[2], Apply: drop},
+		{Letter: letters[0], Apply: drop},
+		{Letter: letters[1], Apply: drop},
+		{Letter: letters[2], Apply: drop},
 		{Letter: letters[2], Apply: restore},
 	}
 	require.NoError(f, f.store.Update(f.Context(), changes))

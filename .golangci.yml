@@ -1,0 +1,69 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - containedctx
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errchkjson
+    - errorlint
+    - exhaustive
+    - forcetypeassert
+    - gocritic
+    - godot
+    - gosec
+    - intrange
+    - misspell
+    - modernize
+    - nilerr
+    - noctx
+    - nolintlint
+    - revive
+    - rowserrcheck
+    - sloglint
+    - sqlclosecheck
+    - testifylint
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - wastedassign
+  settings:
+    exhaustive:
+      default-signifies-exhaustive: true
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+      # Some apply on one system only.
+      allow-unused: true
+    depguard:
+      rules:
+        letter:
+          files: ["**/internal/letter/*.go", "!$test"]
+          allow: [$gostd]
+        handlers:
+          files: ["**/internal/ingest/*.go", "**/internal/retry/*.go", "**/internal/list/*.go", "!$test"]
+          deny:
+            - {pkg: net/http, desc: handlers know no HTTP}
+            - {pkg: github.com/danielgtaylor/huma, desc: handlers know no HTTP}
+            - {pkg: github.com/redis, desc: handlers know no database}
+            - {pkg: github.com/redrive/redrive/internal/store/, desc: handlers know no database}
+            - {pkg: github.com/redrive/redrive/internal/queue/, desc: handlers know no broker}
+        drivers:
+          files: ["**/internal/store/redis/*.go", "**/internal/store/sqlite/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/redrive/redrive/internal/letter, desc: drivers hold bytes and no rules}
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      # Tests start programs and read files that they name themselves.
+      - path: _test\.go
+        linters: [gosec, noctx]
+
+formatters:
+  enable: [gofumpt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/redrive/redrive]

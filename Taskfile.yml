@@ -1,0 +1,58 @@
+version: "3"
+
+env:
+  AWS_EC2_METADATA_DISABLED: "true"
+
+tasks:
+  default:
+    cmds: [task --list]
+    silent: true
+
+  demo:
+    desc: Run Redrive with a broker and a shop whose consumers fail
+    cmds: [go run ./functions/redrive serve --demo]
+
+  build:
+    desc: Build ./redrive
+    env: {CGO_ENABLED: "0"}
+    cmds: [go build -trimpath -o redrive ./functions/redrive]
+
+  test:
+    desc: Run the tests that need only Go
+    cmds: [go test ./...]
+
+  test:real:
+    desc: Run every test on real Kafka and Redis (needs Java, Maven and redis-server)
+    cmds:
+      # One package at a time, because a test stops the broker that they share.
+      - task: with-servers
+        vars: {COMMAND: "go test -tags real -race -count 1 -p 1 -parallel 4 -timeout 15m {{.CLI_ARGS | default \"./...\"}}"}
+
+  bench:
+    desc: Compare Redrive with plain programs on real servers (task bench -- -only intake)
+    cmds:
+      - task: with-servers
+        vars: {COMMAND: "go run ./tests/bench {{.CLI_ARGS}}"}
+
+  with-servers:
+    internal: true
+    cmds:
+      - tests/servers/servers.sh start
+      - defer: tests/servers/servers.sh stop
+      - eval "$(tests/servers/servers.sh env)" && {{.COMMAND}}
+
+  openapi:
+    desc: Write openapi/openapi.json from the code
+    cmds: [go test ./internal/api -run OpenAPI -update]
+
+  lint:
+    desc: Run the linters (needs golangci-lint, shellcheck, docker-compose and Maven)
+    cmds:
+      - go mod tidy -diff
+      - go vet ./...
+      - go vet -tags real ./...
+      - golangci-lint run
+      - golangci-lint run --build-tags real
+      - git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
+      - mvn -q -B -f tests/interop/java/pom.xml compile
+      - REDRIVE_TOKEN=unused docker-compose -f infra/compose.yaml config --quiet
