@@ -45,9 +45,9 @@ func (s *Service) Serve(ctx context.Context, listener net.Listener) error {
 		Handler:           s.api,
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
-		ErrorLog:          slog.NewLogLogger(s.log.Handler(), slog.LevelWarn),
+		ErrorLog:          slog.NewLogLogger(s.served.Log.Handler(), slog.LevelWarn),
 	}
-	s.log.Info("listening", "url", "http://"+listener.Addr().String())
+	s.served.Log.Info("listening", "url", "http://"+listener.Addr().String())
 
 	work, ctx := errgroup.WithContext(ctx)
 	work.Go(func() error { return s.Run(ctx) })
@@ -59,7 +59,7 @@ func (s *Service) Serve(ctx context.Context, listener net.Listener) error {
 	})
 	work.Go(func() error {
 		<-ctx.Done()
-		s.log.Info("finishing the work in hand")
+		s.served.Log.Info("finishing the work in hand")
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
 		defer cancel()
 		return server.Shutdown(ctx)

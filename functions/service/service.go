@@ -1,146 +1,104 @@
-// Package service builds Redrive's functions from a config, and runs them in one process.
+// Package service is Redrive as a library. A program makes a Service from a Config, mounts its
+// Handler on its own server, and calls Run. The redrive binary does the same.
 package service
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"time"
 
 	"github.com/redrive/redrive/internal/api"
-	"github.com/redrive/redrive/internal/config"
-	"github.com/redrive/redrive/internal/ingest"
-	"github.com/redrive/redrive/internal/list"
-	"github.com/redrive/redrive/internal/logs"
-	"github.com/redrive/redrive/internal/queue"
-	"github.com/redrive/redrive/internal/queue/kafka"
-	"github.com/redrive/redrive/internal/retry"
+	"github.com/redrive/redrive/internal/auth"
 	"github.com/redrive/redrive/internal/router"
-	"github.com/redrive/redrive/internal/store"
 )
 
 const (
 	reclaimEvery = 5 * time.Second
 	surveyEvery  = 2 * time.Second
-	startTimeout = 10 * time.Second
+	// Between evaluations, an alert pass only tries failed channels again.
+	maxAlertTick = 5 * time.Second
 )
-
-// Config is every setting. Its zero value is a working one.
-type Config = config.Config
 
 // Service is Redrive: an HTTP handler, and background work that Run does.
 type Service struct {
-	config    Config
-	log       *slog.Logger
-	store     *store.Repository
-	endpoints map[string]*kafka.Endpoint
-	api       *api.API
+	config Config
+	*functions
+	api *api.API
 }
+
+// Option adds to a Service what a config file cannot hold.
+type Option func(*options)
+
+type options struct {
+	log      *slog.Logger
+	retriers map[string]Retrier
+}
+
+// WithLogger sets the logger, in place of slog.Default(). Config.Log is for the binary alone.
+func WithLogger(log *slog.Logger) Option { return func(o *options) { o.log = log } }
 
 // New checks the config and the store. A store or a broker that is only down is no error: the
 // service waits for it, and /readyz says so.
-func New(ctx context.Context, cfg Config, log *slog.Logger) (*Service, error) {
-	s := &Service{config: cfg, log: logs.Throttle(log), endpoints: map[string]*kafka.Endpoint{}}
-	if err := s.build(ctx); err != nil {
-		return nil, errors.Join(err, s.Close())
+func New(ctx context.Context, config Config, with ...Option) (*Service, error) {
+	o := options{log: slog.Default(), retriers: map[string]Retrier{}}
+	for _, apply := range with {
+		apply(&o)
 	}
-	return s, nil
+	f := &functions{}
+	if err := f.build(ctx, &config, o); err != nil {
+		return nil, errors.Join(err, f.close())
+	}
+	return &Service{config: config, functions: f, api: api.New(f.served)}, nil
 }
 
-func (s *Service) build(ctx context.Context) (err error) {
-	functions := api.Functions{Log: s.log, Checks: map[string]func(context.Context) error{}}
-	if functions.Auth, err = s.config.Auth.Authenticator(); err != nil {
-		return err
-	}
-	formats, err := s.config.FormatSet()
-	if err != nil {
-		return err
-	}
-	if err := s.connectEndpoints(); err != nil {
-		return err
-	}
-	targets, surveyors := map[string]queue.Target{}, map[string]queue.Surveyor{}
-	defaultEndpoint := config.DefaultEndpoint
-	for name, endpoint := range s.endpoints {
-		targets[name], surveyors[name] = endpoint, endpoint
-		functions.Checks["kafka (endpoint "+name+")"] = func(context.Context) error { return endpoint.Health() }
-		if len(s.endpoints) == 1 {
-			defaultEndpoint = name
-		}
-	}
-	resolver, err := s.config.Resolver(targets)
-	if err != nil {
-		return err
-	}
-	storeKind, err := s.openStore(ctx)
-	if err != nil {
-		return err
-	}
-	functions.Checks[storeKind+" (store)"] = func(ctx context.Context) error {
-		_, _, err := s.store.Identify(ctx)
-		return err
-	}
-
-	functions.Ingest = ingest.New(ingest.Settings{
-		Store: s.store, Formats: formats, Services: s.config.Services, DefaultEndpoint: defaultEndpoint, Log: s.log,
-	})
-	functions.Retry = &retry.Handler{Store: s.store, Resolver: resolver, Formats: formats, Now: time.Now, Log: s.log}
-	functions.List = &list.Handler{Store: s.store, Surveyors: surveyors}
-	s.api = api.New(functions)
-	return nil
-}
-
-func (s *Service) connectEndpoints() error {
-	configs, err := s.config.KafkaEndpoints()
-	if err != nil {
-		return err
-	}
-	for _, c := range configs {
-		endpoint, err := kafka.NewEndpoint(c, s.log)
-		if err != nil {
-			return fmt.Errorf("endpoint %s: %w", c.Name, err)
-		}
-		s.endpoints[c.Name] = endpoint
-	}
-	return nil
-}
-
-// Handler returns the HTTP API.
+// Handler returns the HTTP API. To mount it under a prefix, use http.StripPrefix, and put the
+// prefix in Config.PublicURL.
 func (s *Service) Handler() http.Handler { return s.api }
 
-// Run reads the sources and does the background work. It returns once ctx has ended and the work
-// in hand is finished.
+// Role is what a caller may do.
+type Role = auth.Role
+
+// The roles.
+const (
+	Producer = auth.Producer
+	Viewer   = auth.Viewer
+	Operator = auth.Operator
+	Admin    = auth.Admin
+)
+
+// WithCaller lets a program that has its own sign-in vouch for a request. A request with this context
+// needs no credential, and histories show the name.
+func WithCaller(ctx context.Context, name string, role Role) context.Context {
+	return auth.WithCaller(ctx, auth.Caller{Name: name, Roles: []Role{role}})
+}
+
+// Run reads the sources, and does the background work. It returns once ctx has ended and the work in
+// hand is finished.
 func (s *Service) Run(ctx context.Context) error {
-	shared, err := router.New(s.log)
+	shared, err := router.New(s.served.Log)
 	if err != nil {
 		return err
 	}
-	if len(s.endpoints) == 0 {
-		s.log.Info("no Kafka is configured, so letters arrive by HTTP only; --kafka HOST:PORT adds one")
+	if len(s.clusters) == 0 {
+		s.served.Log.Info("no Kafka is configured, so letters arrive by HTTP only; --kafka HOST:PORT adds one")
 	}
-	for name, endpoint := range s.endpoints {
-		if err := shared.AddQueue("ingest/"+name, endpoint.NewSubscriber(s.store), s.api.Ingest, endpoint.NewPoisonPublisher()); err != nil {
+	for name, cluster := range s.clusters {
+		if err := shared.AddQueue("ingest/"+name, cluster.NewSubscriber(s.store), s.served.Ingest, cluster.NewPoisonPublisher()); err != nil {
 			return err
 		}
 	}
-	shared.AddTick("retry", reclaimEvery, func(ctx context.Context) error {
-		_, err := s.api.Retry.Reclaim(ctx)
+	shared.AddTick("retry", router.Schedule{Every: reclaimEvery}, func(ctx context.Context) error {
+		_, err := s.served.Retry.Reclaim(ctx)
 		return err
 	})
-	shared.AddTick("list", surveyEvery, s.api.List.Survey)
+	shared.AddTick("list", router.Schedule{Every: surveyEvery, Wake: s.sourcesChanged}, s.served.List.Survey)
+	if s.alert != nil {
+		shared.AddTick("alert", router.Schedule{Every: min(s.alert.Rules.Every, maxAlertTick), Overlap: true}, s.alert.Pass)
+	}
 	return shared.Run(ctx)
 }
 
 // Close ends the connections. Call it after Run has returned.
-func (s *Service) Close() error {
-	var errs []error
-	for _, endpoint := range s.endpoints {
-		errs = append(errs, endpoint.Close())
-	}
-	if s.store != nil {
-		errs = append(errs, s.store.Close())
-	}
-	return errors.Join(errs...)
-}
+func (s *Service) Close() error { return s.close() }

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/adrg/xdg"
 
@@ -15,23 +16,30 @@ import (
 	"github.com/redrive/redrive/internal/store/sqlite"
 )
 
-// openStore returns the kind of store: redis or sqlite.
-func (s *Service) openStore(ctx context.Context) (kind string, err error) {
-	var shown string
-	if s.store, kind, shown, err = open(s.config.Store); err != nil {
-		return "", fmt.Errorf("store: %w", err)
+const startTimeout = 10 * time.Second
+
+func (f *functions) openStore(ctx context.Context, location string) error {
+	repository, kind, shown, err := open(location)
+	if err != nil {
+		return fmt.Errorf("store: %w", err)
 	}
+	f.store = repository
+	f.served.Checks[kind+" (store)"] = func(ctx context.Context) error {
+		_, _, err := repository.Identify(ctx)
+		return err
+	}
+
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	switch id, _, err := s.store.Identify(ctx); {
+	switch id, _, err := repository.Identify(ctx); {
 	case errors.Is(err, store.ErrUnusable):
-		return "", fmt.Errorf("%s: %w", shown, err)
+		return fmt.Errorf("%s: %w", shown, err)
 	case err != nil:
-		s.log.Warn("the store does not answer; waiting for it", "store", shown, "error", err)
+		f.served.Log.Warn("the store does not answer; waiting for it", "store", shown, "error", err)
 	default:
-		s.log.Info("opened the store", "store", shown, "id", id)
+		f.served.Log.Info("opened the store", "store", shown, "id", id)
 	}
-	return kind, nil
+	return nil
 }
 
 // open also returns the location without its secrets.

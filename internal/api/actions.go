@@ -65,7 +65,7 @@ func (in *actionInput[Body]) body() (body Body) {
 }
 
 func (r Reason) actor(ctx context.Context) retry.Actor {
-	return retry.Actor{By: callerOf(ctx).Name, Reason: r.Reason}
+	return retry.Actor{By: callerName(ctx), Reason: r.Reason}
 }
 
 func actionOperation(verb, summary, description string, errors ...int) huma.Operation {

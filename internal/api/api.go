@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -18,6 +19,9 @@ import (
 )
 
 const (
+	// curl -d sends this unless told otherwise. No route takes a form, so such a body is read as JSON.
+	curlDefaultType = "application/x-www-form-urlencoded"
+
 	bearerScheme    = "bearer"
 	bodyReadTimeout = 30 * time.Second
 )
@@ -29,8 +33,10 @@ type Functions struct {
 	List   *list.Handler
 	// Checks are what must work for the process to be ready, by name.
 	Checks map[string]func(context.Context) error
-	Auth   *auth.Authenticator
-	Log    *slog.Logger
+	// BasePath is the prefix under which callers reach the API, and which they have lost by the time they get here.
+	BasePath string
+	Auth     *auth.Authenticator
+	Log      *slog.Logger
 }
 
 // API is an http.Handler.
@@ -50,9 +56,11 @@ func New(functions Functions) *API {
 	}
 	// Huma's own docs page loads from a CDN, and its hook adds a $schema field to every answer.
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
-	config.RejectUnknownQueryParameters = true
-	config.Formats = map[string]huma.Format{"application/json": exactJSON, "json": exactJSON}
-	config.Transformers = []huma.Transformer{withoutEchoedInput}
+	config.Formats = map[string]huma.Format{"application/json": exactJSON, "json": exactJSON, curlDefaultType: exactJSON}
+	if functions.BasePath != "" {
+		config.Servers = []*huma.Server{{URL: functions.BasePath}}
+	}
+	config.Transformers = []huma.Transformer{withoutEchoedInput, inDialect}
 
 	a := &API{Functions: functions, mux: http.NewServeMux()}
 	a.huma = humago.New(a.mux, config)
@@ -63,6 +71,10 @@ func New(functions Functions) *API {
 	a.addProbes()
 	a.addMetrics()
 	a.addDocs()
+	a.addOpaqueRoutes()
+	a.addTopicRoutes()
+	a.addReportRoutes()
+	a.documentDialects()
 	return a
 }
 
@@ -82,11 +94,9 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // public marks an operation that needs no credential.
 const public auth.Role = ""
 
-type callerKey struct{}
-
-func callerOf(ctx context.Context) auth.Caller {
-	caller, _ := ctx.Value(callerKey{}).(auth.Caller)
-	return caller
+func callerName(ctx context.Context) string {
+	caller, _ := auth.CallerOf(ctx)
+	return caller.Name
 }
 
 // register adds an operation that only a role may call. Its errors become problem documents.
@@ -97,6 +107,8 @@ func register[In, Out any](a *API, role auth.Role, op huma.Operation, handle fun
 		op.Errors = append(op.Errors, http.StatusUnauthorized, http.StatusForbidden, http.StatusServiceUnavailable)
 		op.Middlewares = append(op.Middlewares, a.admit(role))
 	}
+	// The older APIs ignore parameters that they do not know, and their clients may rely on that.
+	op.RejectUnknownQueryParameters = strings.HasPrefix(op.Path, "/v1/")
 	if op.MaxBodyBytes > 0 {
 		op.BodyReadTimeout = bodyReadTimeout
 		op.Errors = append(op.Errors, http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType)
@@ -113,17 +125,21 @@ func register[In, Out any](a *API, role auth.Role, op huma.Operation, handle fun
 // admit runs before the body is read, so that a stranger cannot make the server parse anything.
 func (a *API) admit(role auth.Role) func(huma.Context, func(huma.Context)) {
 	return func(ctx huma.Context, next func(huma.Context)) {
-		r, w := humago.Unwrap(ctx)
+		r, _ := humago.Unwrap(ctx)
 		caller, err := a.Auth.Authorize(r, role)
-		if err != nil {
-			a.writeProblem(w, err)
+		if err == nil {
+			next(huma.WithContext(ctx, auth.WithCaller(ctx.Context(), caller)))
 			return
 		}
-		next(huma.WithValue(ctx, callerKey{}, caller))
+		problem := a.problem(err)
+		if problem.GetStatus() == http.StatusUnauthorized {
+			ctx.SetHeader("WWW-Authenticate", "Bearer")
+		}
+		_ = huma.WriteErr(a.huma, ctx, problem.GetStatus(), problem.Error())
 	}
 }
 
-// answer is a response that is only a body.
+// answer is a response, or a request, that is only a body.
 type answer[T any] struct {
 	Body T
 }

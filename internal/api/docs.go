@@ -3,14 +3,19 @@ package api
 import (
 	"net/http"
 
+	"github.com/swaggest/swgui"
 	"github.com/swaggest/swgui/v5emb"
 )
+
+const docsPath = "/docs"
 
 // addDocs serves Swagger UI from the binary. The page and the document hold no data and need no
 // credential, since a browser could not send one.
 func (a *API) addDocs() {
-	page := v5emb.New("Redrive API", "/openapi.json", "/docs/")
-	a.mux.Handle("GET /docs", page)
-	a.mux.Handle("GET /docs/", page)
-	a.mux.Handle("GET /{$}", http.RedirectHandler("/docs", http.StatusFound))
+	page := v5emb.NewHandlerWithConfig(swgui.Config{
+		Title: "Redrive API", SwaggerJSON: a.BasePath + "/openapi.json", BasePath: a.BasePath + docsPath, InternalBasePath: docsPath,
+	})
+	a.mux.Handle("GET "+docsPath, page)
+	a.mux.Handle("GET "+docsPath+"/", page)
+	a.mux.Handle("GET /{$}", http.RedirectHandler(a.BasePath+docsPath, http.StatusFound))
 }

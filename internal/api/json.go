@@ -2,15 +2,25 @@ package api
 
 import (
 	"bytes"
+	"io"
 
 	"github.com/danielgtaylor/huma/v2"
 	jsonv2 "github.com/go-json-experiment/json"
 )
 
+// plainText is a body that is written as it is.
+type plainText string
+
 // exactJSON refuses what encoding/json would quietly change: text that is not Unicode, and a name
 // that comes twice. Huma's validation ignores the case of names, so decoding must as well.
 var exactJSON = huma.Format{
-	Marshal: huma.DefaultJSONFormat.Marshal,
+	Marshal: func(w io.Writer, value any) error {
+		if text, isText := value.(plainText); isText {
+			_, err := io.WriteString(w, string(text))
+			return err
+		}
+		return huma.DefaultJSONFormat.Marshal(w, value)
+	},
 	Unmarshal: func(data []byte, into any) error {
 		return jsonv2.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), into, jsonv2.MatchCaseInsensitiveNames(true))
 	},

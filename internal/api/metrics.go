@@ -48,10 +48,12 @@ func (storeCollector) Describe(chan<- *prometheus.Desc) {}
 func (c storeCollector) Collect(out chan<- prometheus.Metric) {
 	ctx, cancel := context.WithTimeout(context.Background(), scrapeTimeout)
 	defer cancel()
+	_, _, unusable := c.api.List.Store.Identify(ctx)
 	stats, err := c.api.List.Stats(ctx)
-	samples(out).gauge("redrive_store_up", "Whether the store answered this scrape.", oneIf(err == nil), nil)
+	samples(out).gauge("redrive_store_up", "Whether the store can be read and written.", oneIf(err == nil && unusable == nil), nil)
 	if err == nil {
 		samples(out).addStats(stats)
+		samples(out).addTopicStats(stats)
 	}
 }
 
@@ -75,10 +77,21 @@ func (s samples) addStats(stats list.Stats) {
 		s.gauge("redrive_endpoint_up", "Whether the endpoint answered.", oneIf(endpoint.Error == ""), prometheus.Labels{"endpoint": endpoint.Name})
 		for _, source := range endpoint.Sources {
 			labels := prometheus.Labels{"endpoint": endpoint.Name, "topic": source.Topic}
-			s.gauge("redrive_source_up", "Whether the dead-letter topic can be read.", oneIf(source.Problem == ""), labels)
+			s.gauge("redrive_source_up", "Whether the dead-letter topic can be read.", oneIf(source.Problem+endpoint.Error == ""), labels)
 			s.gauge("redrive_source_lag", "Offsets that are still to be read.", source.Lag, labels)
 			s.counter("redrive_source_expired_total", "Offsets that the broker deleted before they were read.", source.Expired, labels)
 		}
+	}
+}
+
+// addTopicStats has the names that dashboards for /api/dlq know.
+func (s samples) addTopicStats(stats list.Stats) {
+	events := stats.Events
+	s.counter("kafka_dlq_messages_total", "Dead letters received.", events[letter.EventFailed]+events[letter.EventReturned], nil)
+	s.counter("kafka_dlq_reprocessed_total", "Replays that arrived.", events[letter.EventReplayed], nil)
+	s.counter("kafka_dlq_reprocess_failed_total", "Replays that could not be sent.", events[letter.EventReplayFailed], nil)
+	for topic, t := range topicStatsOf(stats) {
+		s.gauge("kafka_dlq_messages_count", "Open letters from each dead-letter topic.", t.MessageCount, prometheus.Labels{"topic": topic})
 	}
 }
 

@@ -16,8 +16,6 @@ import (
 	"github.com/redrive/redrive/internal/store"
 )
 
-const problemType = "application/problem+json"
-
 var statuses = []struct {
 	err    error
 	status int
@@ -26,6 +24,9 @@ var statuses = []struct {
 	{store.ErrFull, http.StatusServiceUnavailable},
 	{store.ErrUnavailable, http.StatusServiceUnavailable},
 	{store.ErrUnusable, http.StatusServiceUnavailable},
+	{auth.ErrIssuerUnavailable, http.StatusServiceUnavailable},
+	{ingest.ErrMalformed, http.StatusBadRequest},
+	{letter.ErrNotIntact, http.StatusConflict},
 	{auth.ErrUnauthenticated, http.StatusUnauthorized},
 	{auth.ErrForbidden, http.StatusForbidden},
 	{letter.ErrNotFound, http.StatusNotFound},
@@ -56,15 +57,8 @@ func (a *API) problem(err error) huma.StatusError {
 	return huma.NewError(status, err.Error())
 }
 
-func (a *API) writeProblem(w http.ResponseWriter, err error) { writeProblem(w, a.problem(err)) }
-
-func writeProblem(w http.ResponseWriter, problem huma.StatusError) {
-	if problem.GetStatus() == http.StatusUnauthorized {
-		w.Header().Set("WWW-Authenticate", "Bearer")
-	}
-	w.Header().Set("Content-Type", problemType)
-	w.WriteHeader(problem.GetStatus())
-	_ = json.NewEncoder(w).Encode(problem) //nolint:errchkjson // The caller has gone.
+func invalid(location, message string) error {
+	return huma.Error422UnprocessableEntity(location+": "+message, &huma.ErrorDetail{Location: location, Message: message})
 }
 
 // withoutEchoedInput keeps payloads out of errors, which end up in callers' logs.
@@ -85,7 +79,9 @@ type unrouted struct {
 }
 
 func (u *unrouted) WriteHeader(status int) {
-	writeProblem(u.ResponseWriter, huma.NewError(status, "no route has this method and path; /docs lists them"))
+	u.Header().Set("Content-Type", "application/problem+json")
+	u.ResponseWriter.WriteHeader(status)
+	_ = json.NewEncoder(u.ResponseWriter).Encode(huma.NewError(status, "no route has this method and path; /docs lists them")) //nolint:errchkjson // The caller has gone.
 }
 
 func (*unrouted) Write(text []byte) (int, error) { return len(text), nil }

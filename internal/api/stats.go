@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -68,7 +69,7 @@ func statsOf(s list.Stats) Stats {
 		for _, source := range endpoint.Sources {
 			stats.Sources = append(stats.Sources, SourceStats{
 				Endpoint: endpoint.Name, Topic: source.Topic, Open: s.OpenBySource[source.Topic], Partitions: source.Partitions,
-				Lag: source.Lag, Expired: source.Expired, ExpiredAt: timeOf(source.ExpiredAt), Problem: source.Problem,
+				Lag: source.Lag, Expired: source.Expired, ExpiredAt: timeOf(source.ExpiredAt), Problem: cmp.Or(endpoint.Error, source.Problem),
 			})
 		}
 	}

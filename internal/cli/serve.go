@@ -39,10 +39,10 @@ func (s *serve) Run(ctx context.Context) (err error) {
 		if cfg.Store != "" || len(cfg.Kafka)+len(cfg.Endpoints.Kafka) > 0 {
 			log.Warn("the demo has a store and a broker of its own, and leaves the configured ones alone")
 		}
-		cfg = service.Config{Listen: cfg.Listen, Auth: cfg.Auth, Store: shop.Store, Kafka: shop.Brokers}
+		cfg = service.Config{Listen: cfg.Listen, PublicURL: cfg.PublicURL, Auth: cfg.Auth, Store: shop.Store, Kafka: shop.Brokers}
 	}
 
-	redrive, err := service.New(ctx, cfg, log)
+	redrive, err := service.New(ctx, cfg, service.WithLogger(log))
 	if err != nil {
 		return err
 	}

@@ -1,10 +1,14 @@
 // Package config reads Redrive's settings from flags, the environment and a file.
 package config
 
+import "time"
+
 // Config is every setting. Its zero value is a working one.
 type Config struct {
 	// Listen is the HTTP address.
 	Listen string `yaml:"listen"`
+	// PublicURL is where people reach Redrive. Links in alerts start with it, and the docs page uses its path.
+	PublicURL string `yaml:"publicURL"`
 	// Store is the URL of the store. Empty means a SQLite file in the user's data folder.
 	Store string `yaml:"store"`
 	// Kafka is the address of the endpoint named default.
@@ -20,15 +24,28 @@ type Config struct {
 	// Services names the service behind a dead-letter topic whose records do not.
 	Services map[string]string `yaml:"services"`
 	Auth     Auth              `yaml:"auth"`
+	Alerts   Alerts            `yaml:"alerts"`
 	Log      Log               `yaml:"log"`
 }
 
 // DefaultEndpoint is the name of the endpoint that --kafka sets.
 const DefaultEndpoint = "default"
 
-// Endpoints are the brokers, by kind. No two have the same name.
+// Endpoints are the brokers and callbacks, by kind. No two have the same name.
 type Endpoints struct {
 	Kafka []KafkaEndpoint `yaml:"kafka"`
+	HTTP  []HTTPEndpoint  `yaml:"http"`
+}
+
+// HTTPEndpoint is a callback that takes replays.
+type HTTPEndpoint struct {
+	Name string `yaml:"name"`
+	URL  string `yaml:"url"`
+	// Secret, if set, signs each body.
+	Secret  string            `yaml:"secret"`
+	Headers map[string]string `yaml:"headers"`
+	// Timeout is 10 seconds if it is not set.
+	Timeout time.Duration `yaml:"timeout"`
 }
 
 // KafkaEndpoint is one Kafka cluster.
@@ -62,6 +79,7 @@ type Route struct {
 	Endpoint    List        `yaml:"endpoint"`
 	Topic       List        `yaml:"topic"`
 	Service     List        `yaml:"service"`
+	Source      List        `yaml:"source"`
 	To          Destination `yaml:"to"`
 	Partitioner string      `yaml:"partitioner"`
 }
@@ -86,26 +104,4 @@ type Format struct {
 	Numbers string `yaml:"numbers"`
 	// Strip lists further headers to leave off a replay.
 	Strip List `yaml:"strip"`
-}
-
-// Auth says who may use the HTTP API. With nothing in it, only loopback is served.
-type Auth struct {
-	Tokens []Token `yaml:"tokens"`
-	// Hosts are further host names under which callers without a credential may reach Redrive.
-	Hosts List `yaml:"hosts"`
-}
-
-// Token is a bearer token. Its name is what a letter's history shows.
-type Token struct {
-	Name  string `yaml:"name"`
-	Token string `yaml:"token"`
-	Role  string `yaml:"role"`
-}
-
-// Log is how Redrive logs.
-type Log struct {
-	// Level is debug, info, warn or error.
-	Level string `yaml:"level"`
-	// Format is text or json.
-	Format string `yaml:"format"`
 }

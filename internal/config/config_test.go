@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -88,10 +89,18 @@ func TestAnchorsAndEscapesWork(t *testing.T) {
 	assert.Equal(t, []config.KafkaEndpoint{{Name: "a", Secret: secret}, {Name: "b", Secret: secret}}, c.Endpoints.Kafka)
 }
 
+func TestAVariableCanGiveANumberOrATime(t *testing.T) {
+	t.Setenv("LIMIT", "0")
+	t.Setenv("EVERY", "90s")
+	c, err := read(t, "alerts:\n  threshold: ${LIMIT}\n  every: '${EVERY}'\n  enabled: off")
+	require.NoError(t, err)
+	assert.Equal(t, config.Alerts{Threshold: new(int64(0)), Every: 90 * time.Second, Enabled: new(false)}, c.Alerts)
+}
+
 func TestAMistakeIsNamedAndNoSecretIsShown(t *testing.T) {
 	const endpoint = "endpoints:\n  kafka:\n    - "
 	for text, words := range map[string]string{
-		"listen: a\nstor: x":                                               `line 2: unknown key "stor"; the file takes auth, endpoints,`,
+		"listen: a\nstor: x":                                               `line 2: unknown key "stor"; the file takes alerts, auth, endpoints,`,
 		"auth:\n  tokens:\n    - name: a\n      rol: x":                    `line 4: unknown key "rol"; an item of tokens takes name, role, token`,
 		"auth:\n  tokens: hunter2":                                         "line 2: tokens must hold a list",
 		"auth: {tokens: [{token:hunter2}]}":                                `unknown key "token"`,
@@ -99,7 +108,7 @@ func TestAMistakeIsNamedAndNoSecretIsShown(t *testing.T) {
 		"store: a\nstore: b":                                               `line 2: mapping key "store" already defined`,
 		"store: a\n---\nlisten: b":                                         "line 2: a second YAML document",
 		"topics:\n  - *.DLT":                                               "needs quotes",
-		"log:\n\tlevel: warn":                                              "not tabs",
+		"log:\n\tlevel: warn":                                              "a tab in place of spaces",
 		"routes: &a [*a]":                                                  "must hold keys and values",
 		"# " + strings.Repeat("x", 2<<20):                                  "larger than",
 		"kafka: broker":                                                    `"broker" is not host:port`,
@@ -119,7 +128,22 @@ func TestAMistakeIsNamedAndNoSecretIsShown(t *testing.T) {
 		"auth: {tokens: [{name: a, token: hunter2, role: root}]}":          `the role "root"`,
 		"auth: {tokens: [{name: a, token: ' ', role: admin}]}":             "token a is empty",
 		"auth: {tokens: [&a {name: a, token: hunter2, role: viewer}, *a]}": "the same as an earlier one",
-		"log: {level: loud}":                                               `the log level "loud"`,
+		"alerts:\n  every: 300":                                            "line 2: every must be a time with a unit",
+		"alerts: {threshold: 1.5}":                                         "threshold must be a whole number",
+		"alerts: {enabled: maybe}":                                         "enabled must be true or false",
+		"alerts: {cooldown: -1h}":                                          "cannot be negative",
+		"alerts: {channels: [{type: teams}]}":                              `type "teams" is not one of`,
+		"alerts: {channels: [{type: slack, url: hooks/hunter2}]}":          "channel 1: url must be",
+		"alerts: {channels: [&a {type: slack, url: 'http://a'}, *a]}":      "two channels are named slack",
+		"alerts: {channels: [{type: pagerduty}]}":                          "routingKey",
+		"alerts: {channels: [{type: email, host: a, from: a@example.com, to: b@example.com}]}": "host:port",
+		"alerts: {channels: [{type: email, host: 'a:25', from: a@example.com}]}":               "to must list",
+		"auth: {jwt: [{roles: {a: admin}}]}":                                                   `needs a "secret", or an "issuer"`,
+		"auth: {jwt: [{issuer: 'https://a', roles: {a: admin}}]}":                              `needs an "audience"`,
+		"auth: {jwt: [{issuer: 'http://a', audience: b, roles: {a: admin}}]}":                  "must be an https:// URL",
+		"auth: {jwt: [{secret: hunter2}]}":                                                     `needs "roles"`,
+		"auth: {networks: [{cidr: 10.0.0.0/33, role: viewer}]}":                                "neither an address nor a network",
+		"log: {level: loud}": `the log level "loud"`,
 	} {
 		c, err := read(t, text)
 		if err == nil {
@@ -128,7 +152,8 @@ func TestAMistakeIsNamedAndNoSecretIsShown(t *testing.T) {
 			_, formats := c.FormatSet()
 			_, auth := c.Auth.Authenticator()
 			_, log := c.Log.Logger(io.Discard)
-			err = errors.Join(endpoints, routes, formats, auth, log)
+			_, _, alerts := c.Alerts.Build(nil)
+			err = errors.Join(endpoints, routes, formats, auth, log, alerts)
 		}
 		if assert.ErrorContains(t, err, words) {
 			assert.NotContains(t, err.Error(), "hunter2")

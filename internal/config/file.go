@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -65,7 +66,9 @@ func explainSyntax(err error) error {
 	case strings.Contains(text, "did not find expected ','"):
 		return fmt.Errorf(`%w; within { } or [ ], a ${NAME} needs quotes`, err)
 	case strings.Contains(text, "cannot start any token"):
-		return fmt.Errorf("%w; indent with spaces, not tabs, and put quotes round a value that starts with @, %% or `", err)
+		return fmt.Errorf("%w; look for a tab in place of spaces, a ``` line, or a value that starts with @ or %% and needs quotes", err)
+	case strings.Contains(text, "mapping values are not allowed"):
+		return fmt.Errorf("%w; look there and one line up for a wrong indent, or a colon without a plain space after it", err)
 	default:
 		return err
 	}
@@ -102,10 +105,12 @@ func (c checker) check(node *yaml.Node, t reflect.Type, name string) error {
 
 	switch {
 	case node.Kind == yaml.ScalarNode && (kind == yaml.ScalarNode || hasShortForm):
-		if seen {
-			return nil
+		if !seen {
+			if err := expand(node); err != nil {
+				return err
+			}
 		}
-		return expand(node)
+		return checkValue(node, t, name)
 	case node.Kind != kind:
 		return fmt.Errorf("line %d: %s must hold %s", node.Line, name, wanted)
 	case kind == yaml.MappingNode:
@@ -145,6 +150,23 @@ func (c checker) checkKeys(node *yaml.Node, t reflect.Type, name string) error {
 		if err := c.check(value, valueType, key.Value); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+var valueExamples = map[reflect.Type]string{
+	reflect.TypeFor[bool](): "true or false", reflect.TypeFor[int64](): "a whole number", reflect.TypeFor[time.Duration](): "a time with a unit, such as 30s or 5m",
+}
+
+func checkValue(node *yaml.Node, t reflect.Type, name string) error {
+	wanted, isTyped := valueExamples[t]
+	if !isTyped {
+		return nil
+	}
+	// The value was taken for text if it had quotes or a variable, so let yaml read it anew.
+	node.Tag, node.Style = "", 0
+	if node.Decode(reflect.New(t).Interface()) != nil || node.ShortTag() == "!!float" {
+		return fmt.Errorf("line %d: %s must be %s", node.Line, name, wanted)
 	}
 	return nil
 }

@@ -8,6 +8,14 @@ import (
 	"strings"
 )
 
+// Log is how Redrive logs.
+type Log struct {
+	// Level is debug, info, warn or error.
+	Level string `yaml:"level"`
+	// Format is text or json.
+	Format string `yaml:"format"`
+}
+
 // Logger returns a logger that writes as the settings say.
 func (l Log) Logger(to io.Writer) (*slog.Logger, error) {
 	var level slog.Level

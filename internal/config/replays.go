@@ -2,15 +2,39 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/redrive/redrive/internal/format"
 	"github.com/redrive/redrive/internal/glob"
+	"github.com/redrive/redrive/internal/post"
 	"github.com/redrive/redrive/internal/queue"
+	"github.com/redrive/redrive/internal/queue/webhook"
 	"github.com/redrive/redrive/internal/retry"
 )
+
+const (
+	defaultCallbackTimeout = 10 * time.Second
+	maxCallbackTimeout     = 5 * time.Minute
+)
+
+// Target returns the callback.
+func (e HTTPEndpoint) Target() (queue.Target, error) {
+	if e.Name == "" {
+		return nil, errors.New(`an HTTP endpoint needs a "name", for routes to name it by`)
+	}
+	receiver, err := post.NewReceiver(e.URL, e.Secret, e.Headers)
+	if e.Timeout < 0 || e.Timeout > maxCallbackTimeout {
+		err = fmt.Errorf("timeout may be at most %v", maxCallbackTimeout)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("endpoint %s: %w", e.Name, err)
+	}
+	return webhook.New(receiver, cmp.Or(e.Timeout, defaultCallbackTimeout)), nil
+}
 
 // Resolver returns the routes, checked against the endpoints that exist.
 func (c *Config) Resolver(targets map[string]queue.Target) (*retry.Resolver, error) {
@@ -24,10 +48,13 @@ func (c *Config) Resolver(targets map[string]queue.Target) (*retry.Resolver, err
 			return nil, fmt.Errorf(`route %d has no "to"`, i+1)
 		case route.To.Endpoint != "" && targets[route.To.Endpoint] == nil:
 			return nil, fmt.Errorf("route %d: there is no endpoint %q", i+1, route.To.Endpoint)
+		case route.To.Endpoint == "" && targets[route.To.Topic] != nil:
+			return nil, fmt.Errorf("route %d: %[2]s is an endpoint; write to: {endpoint: %[2]s}, with a topic if you mean one", i+1, route.To.Topic)
 		}
 		resolver.Routes = append(resolver.Routes, retry.Route{
 			Endpoint: glob.New(route.Endpoint...), Topic: glob.New(route.Topic...), Service: glob.New(route.Service...),
-			To: retry.Destination(route.To), Partitioner: partitioner,
+			Source: glob.New(route.Source...),
+			To:     retry.Destination(route.To), Partitioner: partitioner,
 		})
 	}
 	return resolver, nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"sync"
@@ -22,6 +23,7 @@ type Demo struct {
 
 	cluster *kfake.Cluster
 	folder  string
+	closers []io.Closer
 	stop    context.CancelFunc
 	running sync.WaitGroup
 }
@@ -51,6 +53,10 @@ func Start(ctx context.Context) (_ *Demo, err error) {
 func (d *Demo) Close() error {
 	d.stop()
 	d.running.Wait()
+	for _, closer := range d.closers {
+		// An order that the shutdown cut off is of no interest.
+		_ = closer.Close()
+	}
 	if d.cluster != nil {
 		d.cluster.Close()
 	}
@@ -72,7 +78,7 @@ A small shop is running on a Kafka broker at %[3]s, and some of its messages fai
   Find one order        %[2]s '%[1]s/v1/letters?topic=orders&key=order-3'
   Read a whole letter   %[2]s %[1]s/v1/letters/1
   Replay it             %[2]s -X POST %[1]s/v1/letters/1/replay
-  Drop one              %[2]s %[1]s/v1/letters/2/drop -H 'Content-Type: application/json' -d '{"reason": "test order"}'
+  Drop one              %[2]s %[1]s/v1/letters/2/drop -d '{"reason": "test order"}'
 
 A replay cures the timeouts of the payment gateway and the refused connections to the carrier.
 The malformed orders, the guest orders and the closed warehouse fail again, and each comes back

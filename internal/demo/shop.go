@@ -8,6 +8,10 @@ import (
 	"os"
 	"sync"
 	"syscall"
+
+	"github.com/ThreeDotsLabs/watermill/message"
+
+	"github.com/redrive/redrive/functions/consumer"
 )
 
 const (
@@ -33,7 +37,7 @@ type shipment struct {
 }
 
 // newOrder makes the shop's nth order. Some have what its consumers do not expect.
-func newOrder(n int) []byte {
+func newOrder(n int) json.RawMessage {
 	switch {
 	case n%17 == 0:
 		return fmt.Appendf(nil, `{"id":%d,"customer":{"email":"buyer%d@example.com"},"cents":"19,99","warehouse":"north"}`, n, n)
@@ -50,39 +54,45 @@ func newOrder(n int) []byte {
 
 // shop is the logic of the two consumers, and the outside services that they call.
 type shop struct {
+	sender           *consumer.Sender
 	gateway, carrier flakyService
 }
 
-func newShop() *shop {
+func keyOf(order int) consumer.SendOption { return consumer.WithKey(fmt.Sprintf("order-%d", order)) }
+
+func newShop(sender *consumer.Sender) *shop {
 	return &shop{
-		gateway: flakyService{every: 3, fault: &net.OpError{Op: "read", Net: "tcp", Err: os.ErrDeadlineExceeded}},
-		carrier: flakyService{every: 5, fault: &net.OpError{Op: "dial", Net: "tcp", Err: syscall.ECONNREFUSED}},
+		sender:  sender,
+		gateway: flakyService{every: 3, calls: map[int]int{}, fault: &net.OpError{Op: "read", Net: "tcp", Err: os.ErrDeadlineExceeded}},
+		carrier: flakyService{every: 5, calls: map[int]int{}, fault: &net.OpError{Op: "dial", Net: "tcp", Err: syscall.ECONNREFUSED}},
 	}
 }
 
-// bill charges for an order and returns its shipment.
-func (s *shop) bill(payload []byte) (*shipment, error) {
+// bill charges for an order and has it shipped.
+func (s *shop) bill(msg *message.Message) error {
 	var o order
-	if err := json.Unmarshal(payload, &o); err != nil {
-		return nil, fmt.Errorf("read the order: %w", err)
+	if err := json.Unmarshal(msg.Payload, &o); err != nil {
+		return consumer.Permanent(fmt.Errorf("read the order: %w", err))
 	}
 	// The bug that the demo is about: a guest has no customer.
 	receiptTo := o.Customer.Email
 	if err := s.gateway.call(o.ID); err != nil {
-		return nil, fmt.Errorf("charge %d cents to %s: payment gateway: %w", o.Cents, receiptTo, err)
+		return fmt.Errorf("charge %d cents to %s: payment gateway: %w", o.Cents, receiptTo, err)
 	}
-	return &shipment{Order: o.ID, Warehouse: o.Warehouse}, nil
+	ctx := msg.Context()
+	_, _, err := s.sender.Send(ctx, shipmentsTopic, shipment{Order: o.ID, Warehouse: o.Warehouse}, keyOf(o.ID)).Wait(ctx)
+	return err
 }
 
 var errWarehouseClosed = errors.New("the warehouse has closed")
 
-func (s *shop) ship(payload []byte) error {
+func (s *shop) ship(msg *message.Message) error {
 	var parcel shipment
-	if err := json.Unmarshal(payload, &parcel); err != nil {
-		return fmt.Errorf("read the shipment: %w", err)
+	if err := json.Unmarshal(msg.Payload, &parcel); err != nil {
+		return consumer.Permanent(fmt.Errorf("read the shipment: %w", err))
 	}
 	if parcel.Warehouse == "harbour" {
-		return fmt.Errorf("pick order %d at %s: %w", parcel.Order, parcel.Warehouse, errWarehouseClosed)
+		return consumer.Permanent(fmt.Errorf("pick order %d at %s: %w", parcel.Order, parcel.Warehouse, errWarehouseClosed))
 	}
 	if err := s.carrier.call(parcel.Order); err != nil {
 		return fmt.Errorf("book a parcel for order %d: carrier: %w", parcel.Order, err)
@@ -90,16 +100,21 @@ func (s *shop) ship(payload []byte) error {
 	return nil
 }
 
-// flakyService fails the first call for some orders, and works when it is called again.
+// flakyService fails for some orders for longer than their retries last, and then works.
 type flakyService struct {
-	every  int
-	fault  error
-	called sync.Map
+	every int
+	fault error
+
+	mu    sync.Mutex
+	calls map[int]int
 }
 
 func (f *flakyService) call(order int) error {
-	if _, again := f.called.LoadOrStore(order, true); !again && order%f.every == 0 {
-		return f.fault
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if order%f.every != 0 || f.calls[order] > retries {
+		return nil
 	}
-	return nil
+	f.calls[order]++
+	return f.fault
 }

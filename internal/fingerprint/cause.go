@@ -40,6 +40,12 @@ func RootCause(failure letter.Failure) Cause {
 	return Cause{Type: firstLine(failure.Type), Message: firstLine(message), frames: stack}
 }
 
+// Parse makes a failure of a text that is a trace, or a message alone. Stack keeps the text exactly.
+func Parse(text string) letter.Failure {
+	top := parseException(strings.TrimSpace(text))
+	return letter.Failure{Type: top.Type, Message: top.Message, Stack: text}
+}
+
 // parseException reads a trace that starts with "type: message" or with a type alone.
 func parseException(trace string) Cause {
 	line, frames, _ := strings.Cut(trace, "\n")

@@ -47,6 +47,11 @@ func TestFailuresAreGroupedAndTitledByTheirRootCause(t *testing.T) {
 			{Message: "dial tcp 10.0.0.1:5432: no reply for a@example.com (/orders/17) at 2027-01-02 06:59:58."},
 			{Message: "dial tcp db-2.internal:80: no reply for b.c+d@example.org (/orders/ab12cd34-aaaa-bbbb) at 2027-01-02T06:59:58.1+01:00."},
 		}},
+		{"panic: nil map", []letter.Failure{
+			{Type: "panic", Message: "nil map", Stack: "runtime.gopanic()\n\t/go/panic.go:1\nshop.(*Billing).charge()\n\t/shop/billing.go:7\n"},
+			{Type: "panic", Message: "nil map", Stack: "panic({0x1, 0x2})\n\t/go/panic.go:9 +0x1\nshop.(*Billing).charge(0xc0001)\n\t/shop/billing.go:8 +0x2\n"},
+		}},
+		{"panic: nil map", []letter.Failure{{Type: "panic", Message: "nil map", Stack: "shop.(*Tax).rate()\n\t/shop/tax.go:7\n"}}},
 		{"field name is missing", []letter.Failure{{Message: "field name is missing"}, {Stack: "field name is missing\n"}}},
 		{"field age is missing", []letter.Failure{{Message: "field age is missing"}}},
 		{"No error recorded", []letter.Failure{{}}},

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/redrive/redrive/internal/letter"
@@ -17,8 +18,10 @@ func HasCloudStreamHeaders(r letter.Record) bool {
 	return found
 }
 
+var springRecoverer = spring("spring", "kafka_dlt-")
+
 var builtin = []Format{
-	spring("spring", "kafka_dlt-"),
+	springRecoverer,
 	spring("spring-retry", "kafka_"),
 	{
 		Name:  "cloud-stream",
@@ -56,6 +59,7 @@ var builtin = []Format{
 		},
 		Strip:       []string{"delayed-retry-*", "deserialization-failure-*"},
 		newestFirst: true,
+		topicPrefix: "dead-letter-topic-",
 		adjust:      readSmallRyeDetours,
 	},
 	{
@@ -64,9 +68,10 @@ var builtin = []Format{
 		Failures: []FailureHeaders{{Message: "reason_poisoned"}},
 		Strip:    []string{"subscriber_poisoned"},
 	},
-	karafka("source_", "source_attempts", "source_trace_id"),
-	karafka("original_", "original_attempts", "original_key"),
-	karafka("original-", "original-attempts"),
+	// Karafka's piping writes the same headers as its dead-letter queue, less the attempts.
+	karafka("source_", "source_attempts"),
+	karafka("original_"),
+	karafka("original-"),
 }
 
 // spring describes the recoverer and the retry topics, which differ in their prefix.
@@ -100,13 +105,14 @@ func smallRyeFailure(prefix string) FailureHeaders {
 	}
 }
 
-func karafka(prefix string, strip ...string) Format {
+func karafka(prefix string, alsoRequired ...string) Format {
 	separator := prefix[len(prefix)-1:]
 	return Format{
 		Name:  "karafka",
 		Topic: prefix + "topic", Partition: prefix + "partition", Offset: prefix + "offset",
 		Service:    prefix + "consumer" + separator + "group",
-		Strip:      strip,
+		Strip:      []string{prefix + "attempts", prefix + "trace_id", prefix + "key"},
+		requires:   append(alsoRequired, prefix+"partition", prefix+"offset"),
 		plainNames: true,
 		adjust:     restoreKarafkaKey,
 	}
@@ -134,6 +140,11 @@ func readSmallRyeDetours(reading *Reading, _ letter.Place) {
 	}
 	if value, _ := record.LastHeader("deserialization-failure-value-data"); record.Value == nil {
 		record.Value = value
+	}
+	data, _ := record.LastHeader("deserialization-failure-data")
+	_, valueFailed := record.LastHeader("deserialization-failure-value-data")
+	if _, keyFailed := record.LastHeader("deserialization-failure-key"); keyFailed && !valueFailed && data != nil && bytes.Equal(record.Value, data) {
+		reading.Altered, reading.Problem = true, "SmallRye could not read the key, and wrote it in place of the value"
 	}
 }
 

@@ -31,6 +31,11 @@ type Format struct {
 	// plainNames means that applications may use these names too, so they count as the
 	// framework's only when no other framework's headers are there.
 	plainNames bool
+	// requires lists headers that must all be there.
+	requires []string
+	// topicPrefix starts the names of its dead-letter topics. Where a record has the headers of
+	// two frameworks, and their order does not tell which wrote it, that does.
+	topicPrefix string
 	// adjust applies what names alone cannot say.
 	adjust func(reading *Reading, source letter.Place)
 }

@@ -151,15 +151,39 @@ func TestEveryFormatIsReadAndStripped(t *testing.T) {
 }
 
 func TestKarafkaNamesAreAnApplicationsOwnBesideAnotherFramework(t *testing.T) {
-	piped := headers("source_", "topic=raw", "partition=1")
+	piped := headers("source_", "topic=raw", "partition=1", "offset=1", "attempts=1")
 	all := append(headers("", "kafka_dlt-original-topic=orders"), piped...)
 	assert.Equal(t, "orders", read("x", letter.Record{Headers: all}).Origin.Topic)
 	assert.Equal(t, piped, format.NewSet().Strip(all))
 }
 
+func TestAnApplicationsOwnHeadersAreNotTakenForKarafkas(t *testing.T) {
+	for _, own := range [][]letter.Header{
+		headers("", "source_topic=raw"), headers("", "original_topic=raw"), headers("original-", "topic=raw", "partition=1"),
+		headers("source_", "topic=raw", "partition=1", "offset=1", "consumer_group=piping"),
+	} {
+		assert.Equal(t, "orders", read("orders.DLT", letter.Record{Headers: own}).Origin.Topic)
+		assert.Equal(t, own, format.NewSet().Strip(own))
+	}
+}
+
+func TestSmallRyeCountsInItsOwnTopicThoughItsHeadersComeFirst(t *testing.T) {
+	record := letter.Record{Headers: headers("", "dead-letter-topic=new", "kafka_dlt-original-topic=inherited")}
+	assert.Equal(t, "new", read("dead-letter-topic-orders", record).Origin.Topic)
+}
+
+func TestAValueThatSmallRyeReplacedWithTheKeyIsFlagged(t *testing.T) {
+	record := letter.Record{Value: []byte("k"), Headers: headers("deserialization-failure-", "reason=m", "key=true", "data=k", "key-data=k")}
+	reading := read("x", record)
+	assert.True(t, reading.Altered)
+	l := letter.New(&letter.Arrival{Altered: reading.Altered, Problem: reading.Problem})
+	require.ErrorContains(t, l.CanReplay(false), "in place of the value")
+	require.NoError(t, l.CanReplay(true))
+}
+
 func TestMovedBytesArePutBack(t *testing.T) {
 	karafka := func(key string) []byte {
-		return read("x", letter.Record{Key: []byte("2"), Headers: headers("original_", "topic=orders", "partition=2", key)}).Record.Key
+		return read("x", letter.Record{Key: []byte("2"), Headers: headers("original_", "topic=orders", "partition=2", "offset=1", key)}).Record.Key
 	}
 	assert.Equal(t, []byte("order-1"), karafka("key=order-1"))
 	assert.Nil(t, karafka("key="))

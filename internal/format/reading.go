@@ -20,6 +20,8 @@ type Reading struct {
 	Failure letter.Failure
 	// Problem names the first header that could not be understood.
 	Problem string
+	// Altered means that the problem is with the record's bytes.
+	Altered bool
 }
 
 func (r *Reading) readOrigin(f *Format) {

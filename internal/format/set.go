@@ -22,6 +22,7 @@ type marker struct {
 const (
 	rankPlainNames = iota
 	rankBuiltin
+	rankOwnTopic
 	rankCustom
 )
 
@@ -48,7 +49,7 @@ func NewSet(custom ...Format) *Set {
 // Read never fails: what it cannot understand it leaves unknown, and says so in Problem.
 func (s *Set) Read(source letter.Place, record letter.Record) Reading {
 	reading := Reading{Record: record, Origin: letter.Origin{Place: letter.InTopic(source.Endpoint, "")}}
-	if f := s.detect(record.Headers); f != nil {
+	if f := s.detect(record.Headers, source.Topic); f != nil {
 		reading.Format = f.Name
 		reading.readOrigin(f)
 		reading.readFailure(f)
@@ -67,21 +68,38 @@ func (s *Set) Read(source letter.Place, record letter.Record) Reading {
 var deadLetterSuffix = regexp.MustCompile(`(?i)^(.+)[._-]dl[tq]$`)
 
 // detect prefers, within a rank, the format whose headers were appended last.
-func (s *Set) detect(headers []letter.Header) *Format {
+func (s *Set) detect(headers []letter.Header, sourceTopic string) *Format {
+	lacks := func(name string) bool {
+		_, found := letter.Record{Headers: headers}.LastHeader(name)
+		return !found
+	}
 	var best marker
 	for _, h := range headers {
-		if m, found := s.markers[h.Name]; found && m.rank >= best.rank {
+		m, found := s.markers[h.Name]
+		if !found || slices.ContainsFunc(m.format.requires, lacks) {
+			continue
+		}
+		if prefix := m.format.topicPrefix; prefix != "" && strings.HasPrefix(sourceTopic, prefix) {
+			m.rank = rankOwnTopic
+		}
+		if m.rank >= best.rank {
 			best = m
 		}
 	}
 	return best.format
 }
 
+// Replay returns the record that a letter's replay under way sends.
+func (s *Set) Replay(l *letter.Letter) letter.Record {
+	id := letter.Header{Name: letter.ReplayIDHeader, Value: []byte(l.ReplayID().String())}
+	return letter.Record{Key: l.Record.Key, Value: rewrap(l), Headers: append(s.Strip(l.Record.Headers), id)}
+}
+
 // Strip returns the application's own headers: those that neither a framework's failure
 // handling nor an earlier replay added.
 func (s *Set) Strip(headers []letter.Header) []letter.Header {
 	var present []*Format
-	if newest := s.detect(headers); newest != nil {
+	if newest := s.detect(headers, ""); newest != nil {
 		present = append(present, newest)
 	}
 	for _, h := range headers {

@@ -9,62 +9,63 @@ import (
 	"github.com/redrive/redrive/internal/store"
 )
 
-// admission is what became of an arrival.
+// admission is an arrival, and what became of it.
 type admission struct {
-	// letter holds the arrival. When that was known before, only its id is set.
-	letter *letter.Letter
-	known  bool
+	*letter.Arrival
+	// letter holds the arrival. When that was known before, only its id may be set.
+	letter  *letter.Letter
+	known   bool
+	mayRace bool
 }
 
 func atOnce(context.Context) error { return nil }
 
 // admit joins each arrival to the letter that it returns to, or stores it as a new one.
-func (h *Handler) admit(ctx context.Context, arrivals []*letter.Arrival, awaitTurn func(context.Context) error) ([]admission, error) {
-	kin, err := h.findKin(ctx, arrivals)
+func (h *Handler) admit(ctx context.Context, admissions []*admission, awaitTurn func(context.Context) error) (err error) {
+	for err == nil && len(admissions) > 0 {
+		admissions, err = h.tryAdmit(ctx, admissions, awaitTurn)
+	}
+	return err
+}
+
+// tryAdmit returns those that lost a race, and have to be decided again.
+func (h *Handler) tryAdmit(ctx context.Context, admissions []*admission, awaitTurn func(context.Context) error) (again []*admission, err error) {
+	kin, err := h.findKin(ctx, admissions)
 	if err != nil {
 		return nil, err
 	}
 	now := letter.At(time.Now())
-	admissions := make([]admission, len(arrivals))
-	var fresh []*letter.Letter
+	var fresh, joining []*admission
+	var letters []*letter.Letter
 	var joins []*store.Change
-	var freshAt, joinAt []int
-	for i, a := range arrivals {
+	for _, a := range admissions {
 		if id, known := kin.byIdentity[a.Identity]; known {
-			admissions[i] = admission{&letter.Letter{ID: id}, true}
-			continue
+			a.letter, a.known = &letter.Letter{ID: id}, true
+		} else if l, join := kin.decide(a.Arrival, now); join != nil {
+			joining, joins = append(joining, a), append(joins, &store.Change{Letter: l, Apply: join})
+		} else {
+			fresh, letters = append(fresh, a), append(letters, l)
 		}
-		parent, number := kin.replayBehind(a)
-		if parent != nil && parent.IsReturn(a, number) {
-			joins = append(joins, &store.Change{Letter: parent, Apply: func(l *letter.Letter) error { return l.Return(a, number, now) }})
-			joinAt = append(joinAt, i)
-			continue
-		}
-		l := letter.New(a)
-		if parent != nil {
-			l.Link = parent.LinkFor(number)
-		}
-		fresh, freshAt = append(fresh, l), append(freshAt, i)
 	}
 
-	isNew, err := h.insert(ctx, fresh, awaitTurn)
+	isNew, err := h.insert(ctx, letters, awaitTurn)
 	if err != nil {
 		return nil, err
 	}
-	for i, l := range fresh {
-		admissions[freshAt[i]] = admission{l, !isNew[i]}
+	for i, a := range fresh {
+		if a.letter, a.known = letters[i], !isNew[i]; a.known && a.letter.UUID != "" {
+			again = append(again, a)
+		}
 	}
 	if err := h.Store.Update(ctx, joins); err != nil {
 		return nil, err
 	}
-	for i, join := range joins {
-		// If the letter vanished just now, the next attempt stores the record by itself.
-		if join.Err != nil && !errors.Is(join.Err, letter.ErrAlreadyJoined) {
-			return nil, errors.Join(store.ErrUnavailable, join.Err)
+	for i, a := range joining {
+		if a.letter, a.known = joins[i].Letter, errors.Is(joins[i].Err, letter.ErrAlreadyJoined); joins[i].Err != nil && !a.known {
+			again = append(again, a)
 		}
-		admissions[joinAt[i]] = admission{join.Letter, join.Err != nil}
 	}
-	return admissions, nil
+	return again, nil
 }
 
 func (h *Handler) insert(ctx context.Context, letters []*letter.Letter, awaitTurn func(context.Context) error) (isNew []bool, err error) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/redrive/redrive/internal/batch"
@@ -31,7 +32,7 @@ type Settings struct {
 // Handler is the ingest function.
 type Handler struct {
 	Settings
-	pushes *batch.Queue[*pendingPush]
+	pushes *batch.Queue[*admission]
 }
 
 // New returns the ingest function.
@@ -44,14 +45,18 @@ func New(settings Settings) *Handler {
 // Receive returns nil once every record of the batch is stored. Receiving a record again changes nothing.
 func (h *Handler) Receive(ctx context.Context, records queue.Batch) error {
 	now := letter.At(time.Now())
-	arrivals := make([]*letter.Arrival, len(records.Deliveries))
+	admissions := make([]*admission, len(records.Deliveries))
 	for i, delivery := range records.Deliveries {
 		a := raw(delivery, now)
-		h.understand(a, delivery.Source)
+		if !strings.EqualFold(delivery.Source.Topic, format.Reported) {
+			h.understand(a, delivery.Source)
+		} else if err := readReport(a); err != nil {
+			a.Problem = "the record is not a dead letter of this topic: " + err.Error()
+		}
 		a.Origin.Service = cmp.Or(a.Origin.Service, h.Services[delivery.Source.Topic])
-		arrivals[i] = group(a)
+		admissions[i] = &admission{Arrival: group(a)}
 	}
-	_, err := h.admit(ctx, arrivals, records.AwaitTurn)
+	err := h.admit(ctx, admissions, records.AwaitTurn)
 	if errors.Is(err, store.ErrCorrupt) {
 		return fmt.Errorf("%w: %w", queue.ErrPermanent, err)
 	}
@@ -94,7 +99,19 @@ func raw(d queue.Delivery, now letter.Instant) *letter.Arrival {
 func (h *Handler) understand(a *letter.Arrival, source letter.Place) {
 	reading := h.Formats.Read(source, a.Record)
 	a.Record, a.Origin, a.Failure = reading.Record, reading.Origin, reading.Failure
-	a.Format, a.Problem = reading.Format, reading.Problem
+	a.Format, a.Problem, a.Altered = reading.Format, reading.Problem, reading.Altered
+}
+
+// readReport replaces the value with the payload that it reports, and leaves the arrival alone if it cannot.
+func readReport(a *letter.Arrival) error {
+	report, err := format.ReadReport(a.Record.Value)
+	if err != nil {
+		return err
+	}
+	a.Format, a.UUID, a.Envelope, a.Record.Value = format.Reported, report.UUID(), a.Record.Value, report.Payload
+	a.Origin = letter.Origin{Place: letter.InTopic(a.Source.Endpoint, report.Topic), Service: report.Service}
+	a.Failure = fingerprint.Parse(report.Exception)
+	return nil
 }
 
 func group(a *letter.Arrival) *letter.Arrival {

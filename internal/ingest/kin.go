@@ -16,15 +16,18 @@ type kin struct {
 }
 
 // findKin costs nothing for the usual batch, in which no record names a replay.
-func (h *Handler) findKin(ctx context.Context, arrivals []*letter.Arrival) (k kin, err error) {
+func (h *Handler) findKin(ctx context.Context, arrivals []*admission) (k kin, err error) {
 	var identities []letter.Identity
 	var ids []letter.ID
 	for _, a := range arrivals {
 		// An arrival that was read before is in its own shard or in that of the letter that it joined.
 		if replay, tagged := a.Record.ReplayID(); tagged {
 			identities, ids = append(identities, a.Identity), append(ids, replay.Letter)
-		} else if mayReturnUntagged(a) {
+		} else if mayReturnUntagged(a.Arrival) {
 			identities = append(identities, a.Identity, letter.LandingIdentity(a.Origin.Place))
+		}
+		if a.UUID != "" {
+			identities = append(identities, a.Identity, letter.UUIDIdentity(a.UUID))
 		}
 	}
 	if len(identities) == 0 {
@@ -38,7 +41,31 @@ func (h *Handler) findKin(ctx context.Context, arrivals []*letter.Arrival) (k ki
 }
 
 // Consumers that push often leave the headers out, but say where they read the record.
-func mayReturnUntagged(a *letter.Arrival) bool { return a.Source.Topic == "" && a.Origin.IsExact() }
+func mayReturnUntagged(a *letter.Arrival) bool {
+	return a.Source == letter.Pushed && a.Origin.IsExact()
+}
+
+// decide returns a stored letter and the change that joins the arrival to it, or else a new letter.
+func (k kin) decide(a *letter.Arrival, now letter.Instant) (l *letter.Letter, join func(*letter.Letter) error) {
+	parent, number := k.replayBehind(a)
+	if parent != nil && parent.IsReturn(a, number) {
+		return parent, func(l *letter.Letter) error { return l.Return(a, number, now) }
+	}
+	l = letter.New(a)
+	if parent != nil {
+		l.Link = parent.LinkFor(number)
+	}
+	if a.UUID == "" {
+		return l, nil
+	}
+	switch id, taken := k.byIdentity[letter.UUIDIdentity(a.UUID)]; {
+	case !taken:
+		l.UUID = a.UUID
+	case k.letters[id] != nil && (k.letters[id].HasJoined(a) || k.letters[id].IsReportedAgain(a)):
+		return k.letters[id], func(l *letter.Letter) error { return l.Reopen(a, now) }
+	}
+	return l, nil
+}
 
 // replayBehind returns the letter whose replay led to the arrival, or nil.
 func (k kin) replayBehind(a *letter.Arrival) (parent *letter.Letter, number int) {

@@ -4,74 +4,102 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
+	"github.com/redrive/redrive/internal/fingerprint"
+	"github.com/redrive/redrive/internal/format"
 	"github.com/redrive/redrive/internal/letter"
 )
 
-// ErrKeyReused means that an idempotency key came again with another message, which was not stored.
-var ErrKeyReused = errors.New("the idempotency key was already used for a different message; send this one with a key of its own")
+var (
+	// ErrKeyReused means that an idempotency key came again with another message, which was not stored.
+	ErrKeyReused = errors.New("the idempotency key was already used for a different message; send this one with a key of its own")
+	// ErrMalformed means that a pushed report could not be read, and was not stored.
+	ErrMalformed = errors.New("the dead letter is malformed")
+)
 
-// Push is a dead letter that a consumer reports itself.
-type Push struct {
-	Record letter.Record
-	// Origin and Failure are read from the record's headers when they are nil.
-	Origin         *letter.Origin
-	Failure        *letter.Failure
-	IdempotencyKey string
+// Pusher says who pushes a letter.
+type Pusher struct {
 	By             string
+	IdempotencyKey string
 }
 
-// Push stores a dead letter and returns the letter that holds it.
-func (h *Handler) Push(ctx context.Context, push Push) (*letter.Letter, error) {
-	a := &letter.Arrival{
-		Identity: letter.PushIdentity(push.IdempotencyKey),
-		Record:   push.Record,
-		Source:   letter.InTopic("", ""),
-		FailedAt: letter.At(time.Now()),
-		PushedBy: push.By,
+// Push stores a dead letter and returns the letter that holds it. The record's headers stand in for
+// a failure that is nil, and for an origin that has no topic.
+func (h *Handler) Push(ctx context.Context, pusher Pusher, record letter.Record, origin *letter.Origin, failure *letter.Failure) (*letter.Letter, error) {
+	a := &letter.Arrival{Record: record}
+	h.understand(a, letter.InTopic("", ""))
+	switch {
+	case origin == nil:
+	case origin.Topic == "" && a.Origin.Topic != "":
+		a.Origin.Endpoint, a.Origin.Service = origin.Endpoint, cmp.Or(origin.Service, a.Origin.Service)
+	default:
+		a.Origin = *origin
 	}
-	h.understand(a, letter.InTopic(h.DefaultEndpoint, ""))
-	if push.Origin != nil {
-		a.Origin = *push.Origin
-		a.Origin.Endpoint = cmp.Or(a.Origin.Endpoint, h.DefaultEndpoint)
+	if failure != nil {
+		a.Failure = *failure
 	}
-	if push.Failure != nil {
-		a.Failure = *push.Failure
+	return h.push(ctx, pusher, a)
+}
+
+// PushOpaque stores a message that is one string, which may be a Kafka entry.
+func (h *Handler) PushOpaque(ctx context.Context, pusher Pusher, message []byte, exception string) (*letter.Letter, error) {
+	a := &letter.Arrival{Format: format.Opaque, Failure: fingerprint.Parse(exception)}
+	var isEntry bool
+	if a.Record, a.Origin, isEntry = format.ReadOpaque(message); isEntry {
+		a.Envelope = message
 	}
-	p := &pendingPush{arrival: group(a)}
-	if err := h.pushes.Do(ctx, p); err != nil {
+	return h.push(ctx, pusher, a)
+}
+
+// PushReport stores what a record of the create-dead-letter topic would.
+func (h *Handler) PushReport(ctx context.Context, pusher Pusher, report []byte) (*letter.Letter, error) {
+	a := &letter.Arrival{Record: letter.Record{Value: report}}
+	if err := readReport(a); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrMalformed, err)
+	}
+	return h.push(ctx, pusher, a)
+}
+
+func (h *Handler) push(ctx context.Context, pusher Pusher, a *letter.Arrival) (*letter.Letter, error) {
+	a.Identity, a.Source, a.FailedAt, a.PushedBy = letter.PushIdentity(pusher.IdempotencyKey), letter.Pushed, letter.At(time.Now()), pusher.By
+	a.Origin.Endpoint = cmp.Or(a.Origin.Endpoint, h.DefaultEndpoint)
+	admitted := &admission{Arrival: group(a), mayRace: mayRace(a)}
+	err := h.pushes.Do(ctx, admitted)
+	if err == nil && admitted.letter == nil {
+		if err = h.awaitLandings(ctx, a); err == nil {
+			admitted.mayRace = false
+			err = h.pushes.Do(ctx, admitted)
+		}
+	}
+	if err != nil {
 		return nil, err
 	}
-	if !p.known {
-		return p.letter, nil
+	if !admitted.known {
+		return admitted.letter, nil
 	}
-	l, err := h.Store.Get(ctx, p.letter.ID)
+	l, err := h.Store.Get(ctx, admitted.letter.ID)
 	if err == nil && !isRepeat(l, a) {
 		return nil, ErrKeyReused
 	}
 	return l, err
 }
 
-type pendingPush struct {
-	arrival *letter.Arrival
-	admission
-}
-
-// admitPushes does the lookups and the write once for all pushes that came together.
-func (h *Handler) admitPushes(ctx context.Context, pushes []*pendingPush) error {
-	arrivals := make([]*letter.Arrival, len(pushes))
-	for i, p := range pushes {
-		arrivals[i] = p.arrival
+// admitPushes does the lookups and the write once for all pushes that came together. While replays
+// are under way, it leaves out those that may race with one, which then wait on their own.
+func (h *Handler) admitPushes(ctx context.Context, pushes []*admission) error {
+	if racing := func(a *admission) bool { return a.mayRace }; slices.ContainsFunc(pushes, racing) {
+		counts, err := h.Store.Counts(ctx, letter.ByState)
+		if err != nil {
+			return err
+		}
+		if counts[letter.Index{State: letter.Replaying, Field: letter.ByState}] > 0 {
+			pushes = slices.DeleteFunc(pushes, racing)
+		}
 	}
-	if err := h.awaitLandings(ctx, arrivals); err != nil {
-		return err
-	}
-	admissions, err := h.admit(ctx, arrivals, atOnce)
-	for i, admitted := range admissions {
-		pushes[i].admission = admitted
-	}
-	return err
+	return h.admit(ctx, pushes, atOnce)
 }
 
 // isRepeat ignores the failure: a consumer that crashed and failed again may word it differently.

@@ -58,8 +58,10 @@ type Status struct {
 	ChangedAt Instant `cbor:"13,keyasint,omitempty"`
 	// Events is what happened after the letter was stored. History adds the first failure.
 	Events []Event `cbor:"14,keyasint,omitempty"`
-	// Size is that of the record and its first failure, so that a batch can be bounded before it is loaded.
+	// Size is that of the content, so that a batch can be bounded before it is loaded.
 	Size int `cbor:"15,keyasint"`
+	// UUID is the name that the letter's reporter knows it by, if any.
+	UUID string `cbor:"16,keyasint,omitempty"`
 }
 
 // Content is the large part of a letter. It changes only when the letter fails in a new way.
@@ -73,6 +75,12 @@ type Content struct {
 	// Problem says what could not be understood. The record is whole regardless.
 	Problem  string
 	PushedBy string
+	// Envelope is the text that the record was taken out of, where it came in one.
+	Envelope []byte
+	// Altered means that the framework is known to have put other bytes in place of the message's.
+	Altered bool
+	// Damaged means that the stored content could not be read, and that this one only stands in for it.
+	Damaged bool
 }
 
 // Failure is what a consumer reported about a message.
@@ -81,6 +89,8 @@ type Failure struct {
 	Message string
 	Stack   string
 }
+
+func (f Failure) size() int { return len(f.Type) + len(f.Message) + len(f.Stack) }
 
 // Link ties a letter to the one whose replay led to it.
 type Link struct {
@@ -101,6 +111,9 @@ type Arrival struct {
 	Format   string
 	Problem  string
 	PushedBy string
+	Envelope []byte
+	UUID     string
+	Altered  bool
 
 	Group              string
 	FingerprintVersion int
@@ -119,7 +132,7 @@ func New(a *Arrival) *Letter {
 			KeyDigest:          digestKey(a.Record.Key),
 			Mark:               rand.Uint64(), //nolint:gosec // It must differ, not be secret.
 			ReplayNumber:       1,
-			Size:               a.Record.Size() + len(a.Failure.Message) + len(a.Failure.Stack),
+			Size:               a.Record.Size() + a.Failure.size() + len(a.Envelope),
 		},
 		Content: &Content{
 			Identity: a.Identity,
@@ -128,6 +141,8 @@ func New(a *Arrival) *Letter {
 			Format:   a.Format,
 			Problem:  a.Problem,
 			PushedBy: a.PushedBy,
+			Envelope: a.Envelope,
+			Altered:  a.Altered,
 		},
 	}
 }

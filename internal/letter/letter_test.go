@@ -3,6 +3,7 @@ package letter_test
 import (
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
@@ -106,6 +107,27 @@ func TestTheReplayNumberAdvancesOnlyWhenTheMessageIsANewOne(t *testing.T) {
 	assert.Equal(t, []int{4, 2}, []int{l.ReplayID().Number, l.Replays}, "a confirmation and its returns count once")
 }
 
+func TestALateReturnDoesNotUndoTheReplayAfterIt(t *testing.T) {
+	l := letter.New(arrival())
+	require.NoError(t, l.Confirm(claim(t, l, orders).Token, landed, 1001))
+	require.NoError(t, l.Return(arrival(), 1, 1002))
+	lease := claim(t, l, orders)
+	require.NoError(t, l.Return(arrival(), 1, 1003))
+	require.NoError(t, l.Confirm(lease.Token, landed, 1004))
+	assert.Equal(t, 2, l.Replays)
+}
+
+func TestAConsumerInALoopCannotMakeOneLetterHuge(t *testing.T) {
+	l := letter.New(arrival())
+	for n := 0; l.IsReturn(arrival(), 1); n++ {
+		a := arrival()
+		a.Failure.Message = fmt.Sprintf("%010d", n)
+		require.NoError(t, l.Return(a, 1, 1))
+		require.LessOrEqual(t, len(l.Events), 1000)
+	}
+	assert.Greater(t, l.Size, 9000, "pages are bounded by this")
+}
+
 func TestOnlyTheSameMessageInTheSameServiceIsAReturn(t *testing.T) {
 	for name, c := range map[string]struct {
 		change   func(*letter.Arrival)
@@ -113,7 +135,7 @@ func TestOnlyTheSameMessageInTheSameServiceIsAReturn(t *testing.T) {
 	}{
 		"a duplicate at another offset": {func(*letter.Arrival) {}, true},
 		"its key lost":                  {func(a *letter.Arrival) { a.Record.Key = nil }, true},
-		"serialized anew":               {func(a *letter.Arrival) { a.Origin.Place, a.Record.Value = landed, []byte(" v") }, true},
+		"a part of the record":          {func(a *letter.Arrival) { a.Origin.Place, a.Record.Value = landed, []byte("item") }, false},
 		"another service":               {func(a *letter.Arrival) { a.Origin.Place, a.Origin.Service = landed, "email" }, false},
 		"passed on to another topic":    {func(a *letter.Arrival) { a.Origin.Topic = "invoices" }, false},
 		"on another endpoint":           {func(a *letter.Arrival) { a.Origin.Endpoint = "eu" }, false},

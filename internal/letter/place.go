@@ -14,6 +14,10 @@ type Place struct {
 	Offset    int64  `cbor:"4,keyasint,omitempty"`
 }
 
+// Pushed is the source of every letter that came over HTTP. Having a name lets those be selected,
+// counted and alerted on like the letters of any topic.
+var Pushed = InTopic("", "http")
+
 // InTopic returns a place of which only the topic is known.
 func InTopic(endpoint, topic string) Place {
 	return Place{Endpoint: endpoint, Topic: topic, Partition: Unknown, Offset: Unknown}

@@ -8,6 +8,9 @@ import (
 // ErrAlreadyJoined means that the letter's history already holds the returning record.
 var ErrAlreadyJoined = errors.New("the record is already in the letter's history")
 
+// Past this, a return starts a linked letter, so that a consumer in a loop cannot make one status huge.
+const maxEventsToJoin = 1000
+
 // ReplayBehind returns the number of the letter's replay that led to an arrival, if one did.
 // Without the header only coordinates tell, and since a recreated topic repeats those, the bytes
 // must agree as well.
@@ -22,7 +25,7 @@ func (l *Letter) ReplayBehind(a *Arrival) (number int, found bool) {
 // IsReturn reports whether an arrival is this same message failing again in the same service.
 // Anything less certain becomes a letter of its own, because a merge would lose a message.
 func (l *Letter) IsReturn(a *Arrival, number int) bool {
-	if a.Origin.Service != l.Origin.Service {
+	if a.Origin.Service != l.Origin.Service || len(l.Events) >= maxEventsToJoin {
 		return false
 	}
 	if a.Origin.Service == "" && !a.Source.SameTopic(l.Source) {
@@ -30,10 +33,6 @@ func (l *Letter) IsReturn(a *Arrival, number int) bool {
 		return false
 	}
 	to, sent := l.sentTo(number)
-	if sent && to.IsExact() && to == a.Origin.Place {
-		// It is the very record that was sent, even if the framework serialized it anew.
-		return true
-	}
 	sameTopic := a.Origin.SameTopic(l.Origin.Place) || sent && a.Origin.SameTopic(to)
 	return sameTopic && l.HoldsMessage(a.Record)
 }
@@ -41,32 +40,39 @@ func (l *Letter) IsReturn(a *Arrival, number int) bool {
 // HoldsMessage reports whether a record has the letter's key and value. A null key passes, since
 // some frameworks lose the key when they write a dead letter.
 func (c *Content) HoldsMessage(r Record) bool {
-	return sameBytes(r.Value, c.Record.Value) && (r.Key == nil || sameBytes(r.Key, c.Record.Key))
+	return !c.Damaged && sameBytes(r.Value, c.Record.Value) && (r.Key == nil || sameBytes(r.Key, c.Record.Key))
 }
 
-// Return adds an arrival to the history and opens the letter, unless someone dropped it.
-// The letter moves to the group of its newest failure.
+// HasJoined reports whether the letter's history already holds an arrival.
+func (s *Status) HasJoined(a *Arrival) bool {
+	_, joined := s.lastEvent(func(e Event) bool { return e.Identity != nil && *e.Identity == a.Identity })
+	return joined
+}
+
+// Return adds an arrival to the history and opens the letter, unless someone dropped it or a later
+// replay is under way. The letter moves to the group of its newest failure.
 func (l *Letter) Return(a *Arrival, number int, now Instant) error {
-	if _, joined := l.lastEvent(func(e Event) bool { return e.Identity != nil && *e.Identity == a.Identity }); joined {
+	if l.HasJoined(a) {
 		return ErrAlreadyJoined
 	}
 	landed := a.Origin.Place
 	if to, sent := l.sentTo(number); sent && !to.SameTopic(landed) {
 		landed = to
 	}
+	superseded := l.State == Replaying && number < l.ReplayNumber
 	l.arrive(number, landed, now)
 
 	if a.Failure != l.Failure() {
 		content := *l.Content
 		content.Failures = append(slices.Clip(content.Failures), a.Failure)
-		l.Content = &content
+		l.Content, l.Size = &content, l.Size+a.Failure.size()
 	}
 	l.Group, l.FingerprintVersion = a.Group, a.FingerprintVersion
 	l.record(Event{
 		Kind: EventReturned, At: now, By: a.PushedBy, ReplayNumber: number,
 		Source: new(a.Source), Identity: new(a.Identity), Failure: len(l.Failures) - 1,
 	})
-	if l.State != Dropped {
+	if l.State != Dropped && !superseded {
 		l.State, l.Lease = Open, nil
 	}
 	return nil

@@ -1,6 +1,9 @@
 package letter
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // AnyState selects letters in every state.
 const AnyState State = "all"
@@ -39,7 +42,7 @@ func (s Selection) Indexes(state State) []Index {
 // Matches reports whether a letter is selected. Without the content it can be wrong about the key,
 // and only by saying yes.
 func (s Selection) Matches(l *Letter) bool {
-	return (s.State == AnyState || l.State == cmp.Or(s.State, Open)) &&
+	return slices.Contains(s.States(), l.State) &&
 		(allows(s.Endpoint, l.Source.Endpoint) || allows(s.Endpoint, l.Origin.Endpoint)) &&
 		allows(s.Source, l.Source.Topic) &&
 		allows(s.Topic, l.Origin.Topic) &&
@@ -47,7 +50,7 @@ func (s Selection) Matches(l *Letter) bool {
 		allows(s.Group, l.Group) &&
 		(s.Since == nil || l.FailedAt >= *s.Since) &&
 		(s.Until == nil || l.FailedAt < *s.Until) &&
-		(s.Key == nil || l.Content == nil || sameBytes(s.Key, l.Record.Key))
+		(s.Key == nil || l.Content == nil || l.Damaged || sameBytes(s.Key, l.Record.Key))
 }
 
 func allows(wanted, actual string) bool { return wanted == "" || wanted == actual }

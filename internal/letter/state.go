@@ -24,6 +24,8 @@ var States = []State{Open, Replaying, Replayed, Dropped}
 var (
 	// ErrWrongState means that the letter's state does not allow the change.
 	ErrWrongState = errors.New("wrong state")
+	// ErrNotIntact means that a replay would not send the message that failed.
+	ErrNotIntact = errors.New("the letter does not hold its message")
 	// ErrLeaseLost means that the lease ran out, or that the letter came back meanwhile.
 	ErrLeaseLost = errors.New("the lease on the letter has ended")
 )
@@ -46,8 +48,21 @@ func NewLease(action Action, to Place, length time.Duration) Lease {
 	}
 }
 
-// CanClaim reports why the letter's state allows no replay, if it does not.
-func (s *Status) CanClaim(force bool) error {
+// CanReplay reports why a whole letter must not be replayed, if it must not.
+func (l *Letter) CanReplay(force bool) error {
+	switch err := l.canClaim(force); {
+	case err != nil:
+		return err
+	case l.Damaged:
+		return fmt.Errorf("%w: %s", ErrNotIntact, l.Problem)
+	case l.Altered && !force:
+		return fmt.Errorf("%w: %s; force sends it as it is", ErrNotIntact, l.Problem)
+	default:
+		return nil
+	}
+}
+
+func (s *Status) canClaim(force bool) error {
 	switch {
 	case s.State == Open, s.State == Replayed && force:
 		return nil
@@ -63,7 +78,7 @@ func (s *Status) CanClaim(force bool) error {
 // Claim starts a replay. After a failed send the number stays, so that a consumer can tell a
 // resend, unless the destination is another one.
 func (s *Status) Claim(lease Lease, force bool) error {
-	if err := s.CanClaim(force); err != nil {
+	if err := s.canClaim(force); err != nil {
 		return err
 	}
 	if to, sent := s.sentTo(s.ReplayNumber); sent && !to.SameTopic(lease.To) {
@@ -89,6 +104,15 @@ func (s *Status) Fail(token uint64, cause string, now Instant) error {
 		return ErrLeaseLost
 	}
 	s.release(EventReplayFailed, cause, now)
+	return nil
+}
+
+// Unclaim opens a letter that was not sent after all, and leaves no trace in its history.
+func (s *Status) Unclaim(token uint64, now Instant) error {
+	if !s.holds(token, now) {
+		return ErrLeaseLost
+	}
+	s.State, s.Lease = Open, nil
 	return nil
 }
 

@@ -3,6 +3,7 @@ package list
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/queue"
@@ -19,6 +20,16 @@ type Handler struct {
 // Letter returns one whole letter.
 func (h *Handler) Letter(ctx context.Context, id letter.ID) (*letter.Letter, error) {
 	return h.Store.Get(ctx, id)
+}
+
+// IDOfUUID finds the letter that its reporter knows by a UUID.
+func (h *Handler) IDOfUUID(ctx context.Context, uuid string) (letter.ID, error) {
+	identity := letter.UUIDIdentity(uuid)
+	found, err := h.Store.Find(ctx, []letter.Identity{identity})
+	if err == nil && found[identity] == 0 {
+		err = fmt.Errorf("%w: %s", letter.ErrNotFound, uuid)
+	}
+	return found[identity], err
 }
 
 // Letters returns a page of letters.

@@ -4,16 +4,19 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/queue"
+	"github.com/redrive/redrive/internal/store"
 )
 
 const (
-	surveyNote    = "survey"
-	surveyTimeout = 10 * time.Second
+	surveyNote          = "survey"
+	surveyTimeout       = 10 * time.Second
+	forgetEndpointAfter = 5 * time.Minute
 )
 
 // Survey is what the last pass found.
@@ -27,13 +30,14 @@ type Survey struct {
 // EndpointSurvey is one endpoint's sources, or why they are not known.
 type EndpointSurvey struct {
 	Name    string               `json:"name"`
+	At      letter.Instant       `json:"at"`
 	Error   string               `json:"error,omitempty"`
 	Sources []queue.SourceStatus `json:"sources"`
 }
 
 // Survey is one pass that measures every source and saves the result.
 func (h *Handler) Survey(ctx context.Context) error {
-	full, err := h.Store.Check(ctx)
+	full, err := h.Store.Full(ctx)
 	if err != nil {
 		return err
 	}
@@ -42,7 +46,8 @@ func (h *Handler) Survey(ctx context.Context) error {
 		return err
 	}
 	names := slices.Sorted(maps.Keys(h.Surveyors))
-	survey := Survey{SurveyedAt: letter.At(time.Now()), StoreFull: full, Endpoints: make([]EndpointSurvey, len(names))}
+	now := letter.At(time.Now())
+	own := make([]EndpointSurvey, len(names))
 
 	asking, cancel := context.WithTimeout(ctx, surveyTimeout)
 	defer cancel()
@@ -50,11 +55,26 @@ func (h *Handler) Survey(ctx context.Context) error {
 	for i, name := range names {
 		surveying.Go(func() {
 			sources, err := h.Surveyors[name].Survey(asking, positions)
-			if survey.Endpoints[i] = (EndpointSurvey{Name: name, Sources: sources}); err != nil {
-				survey.Endpoints[i].Error = err.Error()
+			if own[i] = (EndpointSurvey{Name: name, At: now, Sources: sources}); err != nil {
+				own[i].Error = err.Error()
 			}
 		})
 	}
 	surveying.Wait()
-	return h.Store.SaveNote(ctx, surveyNote, survey)
+	_, err = store.EditNote(ctx, h.Store, surveyNote, func(survey *Survey) bool {
+		for i, endpoint := range own {
+			// While a broker is down, its sources are shown as they last were.
+			if at := slices.IndexFunc(survey.Endpoints, func(e EndpointSurvey) bool { return e.Name == endpoint.Name }); at >= 0 && endpoint.Error != "" {
+				own[i].Sources = survey.Endpoints[at].Sources
+			}
+		}
+		// Another process may know endpoints that this one does not.
+		others := slices.DeleteFunc(survey.Endpoints, func(e EndpointSurvey) bool {
+			return h.Surveyors[e.Name] != nil || now.Time().Sub(e.At.Time()) > forgetEndpointAfter
+		})
+		*survey = Survey{SurveyedAt: now, StoreFull: full, Endpoints: append(others, own...)}
+		slices.SortFunc(survey.Endpoints, func(a, b EndpointSurvey) int { return strings.Compare(a.Name, b.Name) })
+		return true
+	})
+	return err
 }

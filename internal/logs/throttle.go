@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"regexp"
 	"sync"
 	"time"
 )
@@ -14,8 +15,10 @@ const (
 	maxRemembered = 1000
 )
 
+var digits = regexp.MustCompile(`\d+`)
+
 // Throttle returns a logger that gives the same warning or error at most twice a minute.
-// Records are the same when they differ in nothing but their "error" attribute.
+// Digits in the "error" attribute, such as a port's, do not make a record another one.
 func Throttle(log *slog.Logger) *slog.Logger {
 	return slog.New(&throttle{Handler: log.Handler(), seen: &memory{at: map[string]time.Time{}}})
 }
@@ -35,7 +38,9 @@ func (t *throttle) Handle(ctx context.Context, record slog.Record) error {
 	if record.Level >= slog.LevelWarn {
 		key := t.scope + record.Message
 		record.Attrs(func(attr slog.Attr) bool {
-			if attr.Key != "error" {
+			if attr.Key == "error" {
+				key += digits.ReplaceAllString(attr.String(), "")
+			} else {
 				key += attr.String()
 			}
 			return true

@@ -18,10 +18,11 @@ func TestARepeatedWarningIsLoggedTwiceAMinute(t *testing.T) {
 			log.Warn("down", "topic", "a", "error", second)
 			log.Warn("down", "topic", "b")
 			log.With("endpoint", "eu").Warn("down", "topic", "b")
+			log.Warn("down", "topic", "a", "error", "another cause")
 			log.Info("fine")
 			time.Sleep(time.Second)
 		}
-		assert.Equal(t, 2, strings.Count(out.String(), "topic=a"))
+		assert.Equal(t, 4, strings.Count(out.String(), "topic=a"))
 		assert.Equal(t, 4, strings.Count(out.String(), "topic=b"))
 		assert.Equal(t, 60, strings.Count(out.String(), "fine"))
 	})

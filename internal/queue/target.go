@@ -3,6 +3,7 @@ package queue
 import (
 	"context"
 	"errors"
+	"time"
 
 	"github.com/redrive/redrive/internal/letter"
 )
@@ -18,6 +19,8 @@ var (
 type Target interface {
 	// Permits returns an ErrForbidden for a topic that must not be sent to. It does no I/O.
 	Permits(topic string) error
+	// Patience is how long a send may take.
+	Patience() time.Duration
 	// Send returns a receipt for each record, by the time that ctx ends. A receipt without an error
 	// means that the record is safe with the broker; with one, it may or may not be there.
 	// Records for one partition arrive in order. A missing topic is not created.
@@ -27,6 +30,8 @@ type Target interface {
 // Outgoing is a record and where it should go.
 type Outgoing struct {
 	Record letter.Record
+	// Letter is the one that is being replayed.
+	Letter *letter.Letter
 	Topic  string
 	// Partition is used if the topic has it. Otherwise Partitioner places the key.
 	Partition   int32

@@ -13,10 +13,9 @@ import (
 )
 
 const (
-	sendTimeout   = 15 * time.Second
 	settleTimeout = 15 * time.Second
-	// LeaseLength outlasts a claim, a send and the recording of its result, with room for clocks that differ.
-	LeaseLength = time.Minute
+	// A lease outlasts its send by this much: a claim, the recording of the result, and clocks that differ.
+	leaseMargin = 3 * settleTimeout
 )
 
 // ErrNotSent means that the destination refused a replay or did not confirm it. The letter is open.
@@ -65,15 +64,18 @@ func (h *Handler) Replay(ctx context.Context, letters []*letter.Letter, request 
 	ctx = context.WithoutCancel(ctx)
 	outcomes := make([]Outcome, len(letters))
 	var attempts []*attempt
+	var patience time.Duration
 	for i, l := range letters {
 		a := &attempt{Outcome: &outcomes[i]}
-		if a.Letter, a.Err = l, l.CanClaim(request.Force); a.Err == nil {
-			a.resolved, a.Err = h.Resolver.resolve(l.Origin, request.To)
+		if a.Letter, a.Err = l, l.CanReplay(request.Force); a.Err == nil {
+			a.resolved, a.Err = h.Resolver.resolve(&l.Status, request.To)
 		}
 		if a.Err == nil {
-			a.lease = letter.NewLease(h.action(request.Actor), a.to, LeaseLength)
-			attempts = append(attempts, a)
+			attempts, patience = append(attempts, a), max(patience, a.target.Patience())
 		}
+	}
+	for _, a := range attempts {
+		a.lease = letter.NewLease(h.action(request.Actor), a.to, patience+leaseMargin)
 	}
 
 	attempts, err := h.update(ctx, attempts, func(a *attempt, l *letter.Letter) error { return l.Claim(a.lease, request.Force) })
@@ -117,8 +119,6 @@ func (h *Handler) update(ctx context.Context, attempts []*attempt, apply func(*a
 }
 
 func (h *Handler) send(ctx context.Context, attempts []*attempt, force bool) {
-	ctx, cancel := context.WithTimeout(ctx, sendTimeout)
-	defer cancel()
 	byEndpoint := map[string][]*attempt{}
 	for _, a := range attempts {
 		byEndpoint[a.to.Endpoint] = append(byEndpoint[a.to.Endpoint], a)
@@ -129,10 +129,14 @@ func (h *Handler) send(ctx context.Context, attempts []*attempt, force bool) {
 			records := make([]queue.Outgoing, len(attempts))
 			for i, a := range attempts {
 				records[i] = queue.Outgoing{
-					Record: h.recordFor(a.Letter), Topic: a.to.Topic, Partition: a.to.Partition, Partitioner: a.partitioner, Force: force,
+					Record: h.Formats.Replay(a.Letter), Letter: a.Letter,
+					Topic: a.to.Topic, Partition: a.to.Partition, Partitioner: a.partitioner, Force: force,
 				}
 			}
-			for i, receipt := range attempts[0].target.Send(ctx, records) {
+			target := attempts[0].target
+			ctx, cancel := context.WithTimeout(ctx, target.Patience())
+			defer cancel()
+			for i, receipt := range target.Send(ctx, records) {
 				attempts[i].receipt = receipt
 			}
 		})
@@ -140,17 +144,13 @@ func (h *Handler) send(ctx context.Context, attempts []*attempt, force bool) {
 	sending.Wait()
 }
 
-func (h *Handler) recordFor(l *letter.Letter) letter.Record {
-	record := l.Record
-	record.Headers = append(h.Formats.Strip(record.Headers),
-		letter.Header{Name: letter.ReplayIDHeader, Value: []byte(l.ReplayID().String())})
-	return record
-}
-
 func (h *Handler) settle(a *attempt, l *letter.Letter) error {
 	// Too late to record the result, so do what the next pass would, and show the letter as it is.
 	if l.Reclaim(h.now()) == nil {
 		return nil
+	}
+	if errors.Is(a.receipt.Err, queue.ErrNeedsForce) {
+		return l.Unclaim(a.lease.Token, h.now())
 	}
 	if a.receipt.Err != nil {
 		return l.Fail(a.lease.Token, a.receipt.Err.Error(), h.now())

@@ -24,7 +24,7 @@ type Destination struct {
 
 // Route sends the letters of some origins elsewhere. An empty set matches any.
 type Route struct {
-	Endpoint, Topic, Service glob.Set
+	Endpoint, Topic, Service, Source glob.Set
 
 	To          Destination
 	Partitioner queue.Partitioner
@@ -45,9 +45,10 @@ type resolved struct {
 }
 
 // resolve prefers the request's destination, then the first route that matches, then the origin.
-func (r *Resolver) resolve(origin letter.Origin, requested *Destination) (resolved, error) {
+func (r *Resolver) resolve(l *letter.Status, requested *Destination) (resolved, error) {
+	origin := l.Origin
 	var route Route
-	if i := slices.IndexFunc(r.Routes, func(route Route) bool { return route.matches(origin) }); i >= 0 {
+	if i := slices.IndexFunc(r.Routes, func(route Route) bool { return route.matches(l) }); i >= 0 {
 		route = r.Routes[i]
 	}
 	to := route.To.from(origin)
@@ -60,10 +61,11 @@ func (r *Resolver) resolve(origin letter.Origin, requested *Destination) (resolv
 
 	target := r.Targets[to.Endpoint]
 	switch {
-	case to.Topic == "":
-		return resolved{}, fmt.Errorf(`%w: nothing says where it failed; give one with "to", or add a route to the config`, ErrNoDestination)
+	case to.Topic == "" && (target == nil || target.Permits("") != nil):
+		return resolved{}, fmt.Errorf("%w: nothing says where it failed; name a topic in the request, "+
+			"or configure a route to a topic, an HTTP callback or a Retrier", ErrNoDestination)
 	case target == nil && len(r.Targets) == 0:
-		return resolved{}, fmt.Errorf("%w: no endpoint is configured; start Redrive with --kafka", ErrNoDestination)
+		return resolved{}, fmt.Errorf("%w: no endpoint is configured; start Redrive with --kafka, or configure a route to an HTTP callback or a Retrier", ErrNoDestination)
 	case target == nil:
 		return resolved{}, fmt.Errorf("%w: there is no endpoint %q; the config has %s",
 			ErrNoDestination, to.Endpoint, strings.Join(slices.Sorted(maps.Keys(r.Targets)), ", "))
@@ -78,7 +80,8 @@ func (d Destination) from(origin letter.Origin) letter.Place {
 	return letter.InTopic(cmp.Or(d.Endpoint, origin.Endpoint), cmp.Or(d.Topic, origin.Topic))
 }
 
-func (r Route) matches(origin letter.Origin) bool {
+func (r Route) matches(l *letter.Status) bool {
 	allows := func(patterns glob.Set, name string) bool { return patterns.IsEmpty() || patterns.Matches(name) }
-	return allows(r.Endpoint, origin.Endpoint) && allows(r.Topic, origin.Topic) && allows(r.Service, origin.Service)
+	return allows(r.Endpoint, l.Origin.Endpoint) && allows(r.Topic, l.Origin.Topic) &&
+		allows(r.Service, l.Origin.Service) && allows(r.Source, l.Source.Topic)
 }

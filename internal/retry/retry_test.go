@@ -31,6 +31,8 @@ type rig struct {
 
 func (*rig) Permits(string) error { return nil }
 
+func (*rig) Patience() time.Duration { return 15 * time.Second }
+
 func (r *rig) Send(ctx context.Context, records []queue.Outgoing) []queue.Receipt {
 	id, _ := records[0].Record.LastHeader("redrive-id")
 	r.replayIDs = append(r.replayIDs, string(id))
@@ -65,7 +67,7 @@ func TestASenderThatStallsLosesItsLease(t *testing.T) {
 	r := newRig(t)
 	r.whileSent = func(ctx context.Context) error {
 		for _, want := range []int{0, 1} {
-			r.now = r.now.Add(retry.LeaseLength * 2 / 3)
+			r.now = r.now.Add(40 * time.Second)
 			reclaimed, err := r.Reclaim(ctx)
 			require.NoError(t, err)
 			require.Equal(t, want, reclaimed)

@@ -29,8 +29,17 @@ func New(log *slog.Logger) (*Router, error) {
 	return &Router{router, log}, err
 }
 
-// Run returns once ctx has ended and the messages in flight are done.
-func (r *Router) Run(ctx context.Context) error { return r.router.Run(ctx) }
+// Run returns once ctx has ended and the messages in flight are done, or have had their time.
+func (r *Router) Run(ctx context.Context) error {
+	// Left to itself, Watermill waits without limit for a subscriber whose broker hangs.
+	defer context.AfterFunc(ctx, func() {
+		<-r.router.Running()
+		if r.router.Close() != nil {
+			r.log.Warn("stopped without waiting longer for a broker or the store; nothing is lost")
+		}
+	})()
+	return r.router.Run(ctx)
+}
 
 // Receiver handles queue records.
 type Receiver interface {
@@ -57,10 +66,10 @@ func (r *Router) AddQueue(name string, source message.Subscriber, receiver Recei
 	return nil
 }
 
-// AddTick runs one pass of background work at the start, and again so long after each has ended.
-func (r *Router) AddTick(name string, every time.Duration, pass func(context.Context) error) {
+// AddTick runs one pass of background work at the start, and again as the schedule says.
+func (r *Router) AddTick(name string, schedule Schedule, pass func(context.Context) error) {
 	log := r.log.With("handler", name)
-	handler := r.router.AddConsumerHandler(name, name, ticker{every}, func(msg *message.Message) error {
+	handler := r.router.AddConsumerHandler(name, name, ticker(schedule), func(msg *message.Message) error {
 		if err := pass(msg.Context()); err != nil && msg.Context().Err() == nil {
 			log.Warn("a background pass failed; the next will try again", "error", err)
 		}

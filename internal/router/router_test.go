@@ -130,12 +130,38 @@ func TestWithoutAPoisonTopicTheRecordIsStoredRaw(t *testing.T) {
 	}
 }
 
+// frozen is a subscriber whose broker hangs.
+type frozen struct {
+	out chan *message.Message
+}
+
+func (f frozen) Subscribe(context.Context, string) (<-chan *message.Message, error) {
+	return f.out, nil
+}
+
+func (frozen) Close() error { return nil }
+
+func TestAShutdownDoesNotWaitForEverForASource(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r, err := router.New(slog.New(slog.DiscardHandler))
+		require.NoError(t, err)
+		source := frozen{make(chan *message.Message)}
+		defer close(source.out)
+		require.NoError(t, r.AddQueue("ingest", source, &world{}, nil))
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		start := time.Now()
+		require.NoError(t, r.Run(ctx))
+		assert.Less(t, time.Since(start), 25*time.Second)
+	})
+}
+
 func TestTicksGoOnAfterAFailureAndAPanic(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, err := router.New(slog.New(slog.DiscardHandler))
 		require.NoError(t, err)
 		passes := 0
-		r.AddTick("pass", time.Minute, func(context.Context) error {
+		r.AddTick("pass", router.Schedule{Every: time.Minute}, func(context.Context) error {
 			if passes++; passes == 1 {
 				panic("once")
 			}

@@ -7,10 +7,18 @@ import (
 	"github.com/ThreeDotsLabs/watermill/message"
 )
 
-// ticker is a Watermill subscriber whose messages mean that it is time for a pass.
-type ticker struct {
-	every time.Duration
+// Schedule says when a pass runs.
+type Schedule struct {
+	// Every is the time from the end of one pass to the next.
+	Every time.Duration
+	// Overlap counts from the start instead, so that a slow pass delays no other.
+	Overlap bool
+	// Wake, if set, brings the next pass forward.
+	Wake <-chan struct{}
 }
+
+// ticker is a Watermill subscriber whose messages mean that it is time for a pass.
+type ticker Schedule
 
 func (t ticker) Subscribe(ctx context.Context, _ string) (<-chan *message.Message, error) {
 	out := make(chan *message.Message)
@@ -18,13 +26,15 @@ func (t ticker) Subscribe(ctx context.Context, _ string) (<-chan *message.Messag
 		defer close(out)
 		for ctx.Err() == nil {
 			tick := message.NewMessageWithContext(ctx, "", nil)
-			out <- tick
-			select {
-			case <-tick.Acked():
-			case <-tick.Nacked():
+			if out <- tick; !t.Overlap {
+				select {
+				case <-tick.Acked():
+				case <-tick.Nacked():
+				}
 			}
 			select {
-			case <-time.After(t.every):
+			case <-time.After(t.Every):
+			case <-t.Wake:
 			case <-ctx.Done():
 			}
 		}

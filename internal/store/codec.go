@@ -36,6 +36,8 @@ type body struct {
 	Format       string        `cbor:"7,keyasint,omitempty"`
 	Problem      string        `cbor:"8,keyasint,omitempty"`
 	PushedBy     string        `cbor:"9,keyasint,omitempty"`
+	Envelope     []byte        `cbor:"10,keyasint,omitempty"`
+	Altered      bool          `cbor:"11,keyasint,omitempty"`
 }
 
 type bodyFailure struct {
@@ -70,7 +72,7 @@ func (e *encoder) body(c *letter.Content) ([]byte, []*sharedFrames, error) {
 		Identity: c.Identity, Key: c.Record.Key, Value: c.Record.Value,
 		HeaderNames: make([]string, len(headers)), HeaderValues: make([][]byte, len(headers)),
 		Failures: make([]bodyFailure, len(c.Failures)),
-		Format:   c.Format, Problem: c.Problem, PushedBy: c.PushedBy,
+		Format:   c.Format, Problem: c.Problem, PushedBy: c.PushedBy, Envelope: c.Envelope, Altered: c.Altered,
 	}
 	for i, h := range headers {
 		b.HeaderNames[i], b.HeaderValues[i] = h.Name, h.Value
@@ -126,7 +128,7 @@ func decodeBody(stored []byte) (*body, error) {
 func (b *body) content(frames map[string][]byte) (*letter.Content, error) {
 	c := &letter.Content{
 		Identity: b.Identity, Record: letter.Record{Key: b.Key, Value: b.Value},
-		Format: b.Format, Problem: b.Problem, PushedBy: b.PushedBy,
+		Format: b.Format, Problem: b.Problem, PushedBy: b.PushedBy, Envelope: b.Envelope, Altered: b.Altered,
 	}
 	for i, name := range b.HeaderNames {
 		c.Record.Headers = append(c.Record.Headers, letter.Header{Name: name, Value: b.HeaderValues[i]})
@@ -134,6 +136,9 @@ func (b *body) content(frames map[string][]byte) (*letter.Content, error) {
 	for _, stored := range b.Failures {
 		stack := stored.Lines
 		if stored.Frames != nil {
+			if frames[string(stored.Frames)] == nil {
+				return nil, errors.New("its stack trace is missing")
+			}
 			stack = joinTrace(stored.Lines, frames[string(stored.Frames)])
 		}
 		for _, i := range stored.InHeaders {

@@ -22,6 +22,9 @@ type Driver interface {
 	Swap(ctx context.Context, shard int, swap *Swap) (changed []int64, err error)
 	// Apply makes changes that depend on nothing. It may use the reserve.
 	Apply(ctx context.Context, shard int, effects *Effects) error
+	// Exchange replaces a value if it is still the old one, which is nil for none. Neither is empty.
+	// It may use the reserve.
+	Exchange(ctx context.Context, shard int, table Table, key string, old, value []byte) (replaced bool, err error)
 
 	// Rows returns a row for each sequence number, with a nil Head where there is none.
 	Rows(ctx context.Context, shard int, seqs []int64, part Part) ([]Row, error)
@@ -73,8 +76,10 @@ type Insertion struct {
 	Identities []string
 	Heads      [][]byte
 	Bodies     [][]byte
-	// Postings count rows from zero, in ascending order.
+	// Postings and Aliases count rows from zero. Postings are in ascending order.
 	Postings []Posting
+	// Aliases are further identities, which are written whether or not they are taken.
+	Aliases map[string]int64
 	Effects
 }
 

@@ -23,6 +23,8 @@ type Packed struct {
 
 type entry struct {
 	letter     *letter.Letter
+	identity   letter.Identity
+	aliases    []letter.Identity
 	head, body []byte
 	frames     []*sharedFrames
 	indexes    []letter.Index
@@ -43,7 +45,8 @@ func Pack(letters []*letter.Letter) (*Packed, error) {
 		if err != nil {
 			return nil, err
 		}
-		packed.entries[i] = &entry{letter: l, head: head, body: body, frames: frames, indexes: l.Indexes()}
+		identities := l.Identities()
+		packed.entries[i] = &entry{letter: l, identity: identities[0], aliases: identities[1:], head: head, body: body, frames: frames, indexes: l.Indexes()}
 	}
 	return packed, nil
 }
@@ -57,7 +60,7 @@ func (r *Repository) Insert(ctx context.Context, packed *Packed) (isNew []bool, 
 		return nil, err
 	}
 	err = byShard(packed.entries,
-		func(e *entry) *shard { return lay.byIdentity(e.letter.Identity) },
+		func(e *entry) *shard { return lay.byIdentity(e.identity) },
 		func(s *shard, entries []*entry) error {
 			// The write is shared, and may have failed only after these were stored.
 			if err := s.writes.Do(ctx, entries...); err != nil && !allStored(entries) {
@@ -65,6 +68,9 @@ func (r *Repository) Insert(ctx context.Context, packed *Packed) (isNew []bool, 
 			}
 			return nil
 		})
+	if errors.Is(err, ErrFull) {
+		r.noteRefusal(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -108,8 +114,8 @@ func nextBatch(entries []*entry, limit int) (batch []*entry, bytes int64) {
 		if len(batch) == limit || bytes >= maxWriteBytes {
 			break
 		}
-		if !seen[e.letter.Identity] {
-			seen[e.letter.Identity] = true
+		if !seen[e.identity] {
+			seen[e.identity] = true
 			batch = append(batch, e)
 			bytes += int64(len(e.head) + len(e.body) + bytesPerRow)
 		}
@@ -118,12 +124,15 @@ func nextBatch(entries []*entry, limit int) (batch []*entry, bytes int64) {
 }
 
 func (s *shard) insertBatch(ctx context.Context, batch []*entry) error {
-	in := &Insertion{At: time.Now().UnixMilli()}
+	in := &Insertion{At: time.Now().UnixMilli(), Aliases: map[string]int64{}}
 	members := make(indexMembers, len(batch))
 	for i, e := range batch {
-		in.Identities = append(in.Identities, string(e.letter.Identity[:]))
+		in.Identities = append(in.Identities, string(e.identity[:]))
 		in.Heads, in.Bodies = append(in.Heads, e.head), append(in.Bodies, e.body)
 		in.useFrames(e.frames)
+		for _, alias := range e.aliases {
+			in.Aliases[string(alias[:])] = int64(i)
+		}
 		for _, index := range e.indexes {
 			members.add(index, int64(i))
 		}

@@ -20,6 +20,9 @@ func (r *Repository) Get(ctx context.Context, id letter.ID) (*letter.Letter, err
 	if found[id] == nil {
 		return nil, fmt.Errorf("%w: %d", letter.ErrNotFound, id)
 	}
+	if found[id].State == "" {
+		return nil, fmt.Errorf("%w: letter %d has no status", ErrCorrupt, id)
+	}
 	return found[id], nil
 }
 
@@ -97,36 +100,35 @@ func (s *shard) load(ctx context.Context, seqs []int64, part Part) ([]*letter.Le
 		return nil, driverError("load letters", err)
 	}
 	letters := make([]*letter.Letter, 0, len(rows))
-	var bodies []*body
+	bodies := map[*letter.Letter]*body{}
 	for _, row := range rows {
 		if row.Head == nil {
 			continue
 		}
 		l := &letter.Letter{ID: s.id(row.Seq), CreatedAt: letter.Instant(row.CreatedAt), Version: row.Version}
 		if err := decoder.Unmarshal(row.Head, &l.Status); err != nil {
-			return nil, corrupt(l, err)
+			l.Status, l.Content = letter.Status{}, damaged(err)
+		} else if part == Whole {
+			if bodies[l], err = decodeBody(row.Body); err != nil {
+				delete(bodies, l)
+				l.Content = damaged(err)
+			}
 		}
 		letters = append(letters, l)
-		if part == Whole {
-			b, err := decodeBody(row.Body)
-			if err != nil {
-				return nil, corrupt(l, err)
-			}
-			bodies = append(bodies, b)
-		}
 	}
 	frames, err := s.framesOf(ctx, bodies)
 	if err != nil {
 		return nil, err
 	}
-	for i, b := range bodies {
-		if letters[i].Content, err = b.content(frames); err != nil {
-			return nil, corrupt(letters[i], err)
+	for l, b := range bodies {
+		if l.Content, err = b.content(frames); err != nil {
+			l.Content = damaged(err)
 		}
 	}
 	return letters, nil
 }
 
-func corrupt(l *letter.Letter, err error) error {
-	return fmt.Errorf("%w: letter %d: %w", ErrCorrupt, l.ID, err)
+// damaged stands in for what cannot be read, so that one letter does not break every list.
+func damaged(cause error) *letter.Content {
+	return &letter.Content{Failures: make([]letter.Failure, 1), Damaged: true, Problem: fmt.Sprintf("%v: %v", ErrCorrupt, cause)}
 }

@@ -25,15 +25,39 @@ func (r *Repository) SaveNote(ctx context.Context, name string, note any) error 
 
 // LoadNote reads a note, and leaves the target as it is when there is none.
 func (r *Repository) LoadNote(ctx context.Context, name string, into any) error {
+	_, err := r.loadNote(ctx, name, into)
+	return err
+}
+
+// EditNote changes a note atomically, and returns it. Edit is called again, on the newer note, if
+// another got in first. It reports whether it changed anything.
+func EditNote[T any](ctx context.Context, r *Repository, name string, edit func(*T) bool) (T, error) {
+	for {
+		var note T
+		old, err := r.loadNote(ctx, name, &note)
+		if err != nil || !edit(&note) {
+			return note, err
+		}
+		encoded, err := json.Marshal(note)
+		if err != nil {
+			return note, fmt.Errorf("encode the note %s: %w", name, err)
+		}
+		if replaced, err := r.driver.Exchange(ctx, 0, notesTable, name, old, encoded); replaced || err != nil {
+			return note, driverError("write a note", err)
+		}
+	}
+}
+
+func (r *Repository) loadNote(ctx context.Context, name string, into any) (encoded []byte, err error) {
 	if _, err := r.layout(ctx); err != nil {
-		return err
+		return nil, err
 	}
 	values, err := r.driver.Get(ctx, 0, notesTable, []string{name})
 	if err != nil || values[0] == nil {
-		return driverError("read a note", err)
+		return nil, driverError("read a note", err)
 	}
 	if err := json.Unmarshal(values[0], into); err != nil {
-		return fmt.Errorf("%w: the note %s: %w", ErrCorrupt, name, err)
+		return nil, fmt.Errorf("%w: the note %s: %w", ErrCorrupt, name, err)
 	}
-	return nil
+	return values[0], nil
 }

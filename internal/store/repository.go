@@ -8,7 +8,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync/atomic"
 )
@@ -36,6 +35,8 @@ type Repository struct {
 	driver    Driver
 	newShards int
 	opened    atomic.Pointer[layout]
+	// refusalNotedAt is in Unix seconds.
+	refusalNotedAt atomic.Int64
 }
 
 // New returns a repository. The number of shards applies only if the store does not exist yet.
@@ -69,23 +70,6 @@ func (r *Repository) Identify(ctx context.Context) (id, era string, err error) {
 		return "", "", err
 	}
 	return lay.id, era, nil
-}
-
-// Check does what Identify does, and reports whether new letters are refused for want of room.
-func (r *Repository) Check(ctx context.Context) (full bool, err error) {
-	if _, _, err := r.Identify(ctx); err != nil {
-		return false, err
-	}
-	lay, err := r.layout(ctx)
-	if err != nil {
-		return false, err
-	}
-	fullShards := make([]bool, len(lay.shards))
-	err = lay.each(func(s *shard) (err error) {
-		fullShards[s.number], err = s.room.isFull(ctx)
-		return err
-	})
-	return slices.Contains(fullShards, true), err
 }
 
 func (r *Repository) inspect(ctx context.Context) (lay *layout, era string, err error) {

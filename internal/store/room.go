@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 )
@@ -12,6 +13,38 @@ const (
 	freeAbove   = 512 << 10
 	roomKeptFor = time.Second
 )
+
+// One large letter can be refused, and stop its partition, while small ones still fit. Its process
+// notes that in the store at each attempt, so that every process can tell.
+const (
+	refusalNote     = "refused"
+	refusalLastsFor = 5 * time.Second
+)
+
+// Full reports whether new letters are refused for want of room.
+func (r *Repository) Full(ctx context.Context) (bool, error) {
+	lay, err := r.layout(ctx)
+	if err != nil {
+		return false, err
+	}
+	var refusedAt time.Time
+	if err := r.LoadNote(ctx, refusalNote, &refusedAt); err != nil {
+		return false, err
+	}
+	full := make([]bool, len(lay.shards))
+	err = lay.each(func(s *shard) (err error) {
+		full[s.number], err = s.room.isFull(ctx)
+		return err
+	})
+	return slices.Contains(full, true) || time.Since(refusedAt) < refusalLastsFor, err
+}
+
+func (r *Repository) noteRefusal(ctx context.Context) {
+	if now := time.Now(); r.refusalNotedAt.Swap(now.Unix()) != now.Unix() {
+		// The caller is about to hear of the greater problem.
+		_ = r.SaveNote(ctx, refusalNote, now)
+	}
+}
 
 // roomGauge decides whether new letters fit in a shard, and asks the database only when it is in doubt.
 type roomGauge struct {

@@ -4,10 +4,11 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/redrive/redrive/internal/letter"
 )
 
 // Traces of one fault differ in their messages ("order 17", "order 93") and share their frames.
@@ -84,7 +85,7 @@ func (e *Effects) useFrames(all []*sharedFrames) {
 	}
 }
 
-func (s *shard) framesOf(ctx context.Context, bodies []*body) (map[string][]byte, error) {
+func (s *shard) framesOf(ctx context.Context, bodies map[*letter.Letter]*body) (map[string][]byte, error) {
 	frames := map[string][]byte{}
 	for _, b := range bodies {
 		for _, failure := range b.Failures {
@@ -102,9 +103,8 @@ func (s *shard) framesOf(ctx context.Context, bodies []*body) (map[string][]byte
 		return nil, driverError("load stack traces", err)
 	}
 	for i, digest := range digests {
-		if frames[digest], err = decompress(stored[i]); err != nil {
-			return nil, fmt.Errorf("%w: stack trace %x: %w", ErrCorrupt, digest, err)
-		}
+		// Frames that cannot be read are left nil, and the letters that need them say so.
+		frames[digest], _ = decompress(stored[i])
 	}
 	return frames, nil
 }

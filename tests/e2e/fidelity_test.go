@@ -18,6 +18,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/redrive/redrive/internal/api"
+	"github.com/redrive/redrive/internal/wire"
 	"github.com/redrive/redrive/tests/property"
 	"github.com/redrive/redrive/tests/rig"
 )
@@ -182,7 +183,7 @@ func TestALargeRecordIsTakenAndReplayed(t *testing.T) {
 
 	l := s.Await(3)[1]
 	assert.True(t, l.Value.Truncated)
-	assert.Equal(t, &api.Origin{Place: api.Place{Endpoint: "default", Topic: big}, Inferred: true}, l.Origin)
+	assert.Equal(t, wire.Origin{Place: wire.Place{Endpoint: "default", Topic: big}, Inferred: true}, l.Origin)
 	assert.True(t, bytes.Equal(value, s.replay(l.ID, nil).Value))
 }
 

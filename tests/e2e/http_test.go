@@ -41,6 +41,13 @@ func TestAPushIsNewUnlessItRepeatsAKey(t *testing.T) {
 	r.Refused(http.StatusUnprocessableEntity, "--kafka", rig.Action("replay", 1), object{"to": "orders"})
 }
 
+func TestAPushTakesFromItsHeadersWhatItDoesNotSay(t *testing.T) {
+	t.Parallel()
+	l := withoutKafka(t, config.Auth{}).Push(`{"value": null, "origin": {"service": "billing"}, "headers": [
+		{"name": "topic_poisoned", "value": {"text": "orders"}}, {"name": "reason_poisoned", "value": {"text": "timeout"}}]}`)
+	assert.Equal(t, []string{"http", "orders", "billing", "timeout"}, []string{l.Source.Topic, l.Origin.Topic, l.Origin.Service, l.Failure.Message})
+}
+
 func TestBadInputIsNamedAndNotEchoed(t *testing.T) {
 	t.Parallel()
 	r := withoutKafka(t, config.Auth{})
@@ -57,7 +64,7 @@ func TestBadInputIsNamedAndNotEchoed(t *testing.T) {
 		{pushRoute, `{"value": {"text": "4111", "base64": "AA=="}}`, 422, "either"},
 		{pushRoute, `{"value": {}}`, 422, "either"},
 		{pushRoute, `{"value": {"text": "4111", "truncated": true}}`, 422, "shortened"},
-		{pushRoute, `{"value": null, "headers": [{"name": "a", "value": {"base64": "4111!"}}]}`, 422, "body.headers[0].value"},
+		{pushRoute, `{"value": null, "headers": [{"name": "a", "value": {"base64": "4111!"}}]}`, 422, "body.headers[0]"},
 		{pushRoute, "{\"value\": {\"text\": \"4111\xe9\"}}", 400, "invalid UTF-8"},
 		{pushRoute, `{"value": {"text": "4111\ud83d"}}`, 400, "surrogate"},
 		{pushRoute, `{"value": {"text": "4111"}, "value": null}`, 400, "duplicate"},
@@ -83,8 +90,9 @@ func TestBadInputIsNamedAndNotEchoed(t *testing.T) {
 	}
 	assert.Equal(t, []string{"failed"}, rig.Events(r.Get(1)))
 	assert.Equal(t, `\ud83d😀`, *r.Push(`{"value": {"text": "\\ud83d\ud83d\ude00"}}`).Value.Text)
-	assert.Equal(t, "v", *r.Push(`{"Value": {"Text": "v"}}`).Value.Text)
-	r.AwaitCount(3)
+	assert.Equal(t, "v", *r.With("Content-Type", "application/x-www-form-urlencoded").Push(`{"Value": {"Text": "v"}}`).Value.Text)
+	assert.Empty(t, r.List("until=0001-01-01T00:00:00Z"))
+	assert.Len(t, r.List("since=2020-01-01T00:00:00+02:00"), 3)
 }
 
 func TestEachRoleMayDoWhatItShould(t *testing.T) {
@@ -100,6 +108,11 @@ func TestEachRoleMayDoWhatItShould(t *testing.T) {
 		"POST /v1/letters": "producer operator admin",
 		"GET /v1/letters":  readers, "GET /v1/letters/{id}": readers, "GET /v1/stats": readers, "GET /metrics": readers,
 		"POST /v1/letters/{id}/replay": operators, "POST /v1/letters/{id}/drop": operators, "POST /v1/letters/{id}/restore": operators,
+		"POST /dlq/push": "producer operator admin", "GET /dlq/all": readers, "GET /dlq/find/{id}": readers, "GET /dlq/retry/{id}": operators,
+		"GET /api/dlq/stats": readers, "GET /api/dlq/stats/{dltTopic}": readers, "GET /api/dlq/inspect/{dltTopic}": readers,
+		"POST /api/dlq/reprocess": operators, "POST /api/dead-letters": "producer operator admin",
+		"GET /api/dead-letters": readers, "GET /api/dead-letters/{id}": readers,
+		"POST /api/dead-letters/{id}": operators, "DELETE /api/dead-letters/{id}": operators,
 		"GET /healthz": anyone, "GET /readyz": anyone,
 	}
 	for path, methods := range rig.Call[struct{ Paths map[string]object }](r.Client, http.StatusOK, "GET /openapi.json", nil).Paths {
@@ -112,8 +125,10 @@ func TestEachRoleMayDoWhatItShould(t *testing.T) {
 				assert.Equal(t, http.StatusOK, r.Do(route, nil).Status, route)
 				continue
 			}
-			r.Refused(http.StatusUnauthorized, "Bearer", route, nil)
-			as("nobody").Refused(http.StatusUnauthorized, "not known", route, nil)
+			for _, stranger := range []rig.Client{r.Client, as("nobody")} {
+				refusal := stranger.Do(route, nil)
+				assert.Equal(t, []any{http.StatusUnauthorized, "Bearer"}, []any{refusal.Status, refusal.Header.Get("WWW-Authenticate")}, route)
+			}
 			for _, token := range auth.Tokens {
 				status := as(token.Role).Do(route, nil).Status
 				assert.Equal(t, strings.Contains(roles, token.Role), status != http.StatusForbidden, "%s as %s: %d", route, token.Role, status)

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/redrive/redrive/functions/service"
 	"github.com/redrive/redrive/internal/api"
 	"github.com/redrive/redrive/internal/config"
 	"github.com/redrive/redrive/tests/rig"
@@ -205,6 +206,14 @@ func TestTwoProcessesShareTheWork(t *testing.T) {
 	s := openShop(t)
 	second := rig.Start(t, s.config)
 	rig.Eventually(t, "a share of the partitions", func() bool { return regexp.MustCompile(`joined.*partitions=[12]`).MatchString(second.Log.String()) })
+	s.AwaitSource(s.dlt, caughtUp)
+	withoutKafka := rig.Start(t, service.Config{Store: s.config.Store})
+	started := time.Now()
+	rig.Eventually(t, "a survey by each", func() bool {
+		stats := withoutKafka.Stats()
+		require.Len(t, stats.Sources, 1, "a process does not erase the endpoints that it does not know")
+		return stats.SurveyedAt.After(started.Add(time.Second))
+	})
 	produce := func(from int) {
 		records := standard(from, 300)
 		for i, r := range records {

@@ -3,14 +3,17 @@
 package e2e_test
 
 import (
+	"crypto/rand"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/redrive/redrive/internal/api"
 	"github.com/redrive/redrive/tests/rig"
@@ -119,7 +122,9 @@ func TestAFullStoreStopsIntakeAndCatchesUpWhenThereIsRoom(t *testing.T) {
 	s := newShop(t)
 	redis := s.useOwnRedis("--maxmemory", "5mb", "--maxmemory-policy", "noeviction")
 	s.Produce(s.dlt, standard(0, count)...)
+	s.config.Alerts.Every = 100 * time.Millisecond
 	s.start()
+	rig.Eventually(t, "an alert", func() bool { return s.Log.Has(`"alert firing" rule=store-full`) })
 	rig.Eventually(t, "pushes to be refused", func() bool {
 		return s.Stats().StoreFull && s.Do(pushRoute, minimal).Status == http.StatusServiceUnavailable && s.Log.Has("nearly full")
 	})
@@ -135,7 +140,7 @@ func TestAFullStoreStopsIntakeAndCatchesUpWhenThereIsRoom(t *testing.T) {
 	require.NoError(t, redis.Client.ConfigSet(t.Context(), "maxmemory", "200mb").Err())
 	s.AwaitSource(s.dlt, caughtUp)
 	assert.Len(t, s.List("state=all&source="+s.dlt), count)
-	assert.False(t, s.Stats().StoreFull)
+	rig.Eventually(t, "the alarm to end", func() bool { return !s.Stats().StoreFull })
 	s.Push(minimal)
 }
 
@@ -161,6 +166,45 @@ func TestARestoredOrEmptiedStoreSkipsNothing(t *testing.T) {
 
 	require.NoError(t, redis.Client.FlushAll(t.Context()).Err())
 	s.AwaitCount(20)
+}
+
+func TestARestoreThatRestartsNothingSkipsNothing(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	redis := s.useOwnRedis().Client
+	s.Produce(s.dlt, standard(0, 10)...)
+	s.start().AwaitCount(10)
+	s.AwaitSource(s.dlt, caughtUp)
+	for _, key := range redis.Keys(t.Context(), "*").Val() {
+		require.NoError(t, redis.Copy(t.Context(), key, key, 1, false).Err())
+	}
+	s.Produce(s.dlt, standard(10, 10)...)
+	rig.Eventually(t, "the commit", func() bool { return s.Committed(group(s.Log), s.dlt) == 20 })
+
+	require.NoError(t, redis.Do(t.Context(), "SWAPDB", 0, 1).Err())
+	s.Produce(s.dlt, standard(20, 1)...)
+	s.AwaitCount(21)
+}
+
+func TestOneRecordThatDoesNotFitShowsAsAFullStore(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	s.useOwnRedis("--maxmemory", "4mb")
+	value := make([]byte, 900<<10)
+	_, _ = rand.Read(value)
+	s.Produce(s.dlt, &kgo.Record{Value: value})
+	s.start()
+	rig.Eventually(t, "the store to show as full", func() bool { return s.Stats().StoreFull })
+}
+
+func TestARedisThatRefusesWritesIsNotReady(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	redis := s.useOwnRedis().Client
+	s.start().AwaitReadiness(http.StatusOK)
+	require.NoError(t, redis.ConfigSet(t.Context(), "min-replicas-to-write", "1").Err())
+	assert.Contains(t, s.AwaitReadiness(http.StatusServiceUnavailable), "redis")
+	assert.Contains(t, s.Do("GET /metrics", nil).Body, "redrive_store_up 0")
 }
 
 func TestServeRefusesARedisThatCanForget(t *testing.T) {

@@ -95,6 +95,7 @@ func TestUnsafeDestinationsAreRefused(t *testing.T) {
 	assert.Contains(t, s.Get(id).History[1].Error, "does not exist")
 	s.Refused(http.StatusConflict, "is compacted", replay, object{"to": compacted})
 	assert.Empty(t, s.Records(compacted))
+	assert.Equal(t, []string{"failed", "replay-failed"}, rig.Events(s.Get(id)), "asking for force is not a failure")
 	s.replay(id, object{"to": compacted, "force": true})
 	assert.False(t, s.Exists(s.Prefix+"missing"))
 }
@@ -146,10 +147,14 @@ func TestOtherFailuresOfAReplayAreLinkedNotJoined(t *testing.T) {
 		assert.Equal(t, []any{int64(1), 1, 0}, []any{l.LinkedTo, l.Attempts, l.Replays})
 	}
 
+	// A consumer that splits a record reports each part with the record's own coordinates.
+	s.failAgain(&kgo.Record{Topic: replayed.Topic, Partition: replayed.Partition, Key: replayed.Key, Value: []byte("item"), Headers: replayed.Headers}, "billing")
+	assert.Equal(t, "item", *s.Await(4)[3].Value.Text)
+
 	second := s.replay(2, nil)
 	assert.Empty(t, ownHeaders(t, second), "Redrive's headers never pile up")
 	s.failAgain(second, "audit")
-	assert.Equal(t, 2, s.Await(4)[3].Attempts)
+	assert.Equal(t, 2, s.Await(5)[4].Attempts)
 }
 
 func TestAPushedReturnIsKnownByWhereTheReplayLanded(t *testing.T) {

@@ -87,4 +87,12 @@ func TestATopicThatMayNotBeReadIsReportedAndSkipped(t *testing.T) {
 
 	grant(secret, kadm.OpRead)
 	s.AwaitCount(2)
+
+	s.Stop()
+	s.config.Group = s.Prefix + "closed"
+	_, err := s.Admin.CreateACLs(t.Context(),
+		kadm.NewACLs().Groups(s.config.Group).ResourcePatternType(kadm.ACLPatternLiteral).Allow("User:other").AllowHosts().Operations(kadm.OpRead))
+	require.NoError(t, err)
+	s.start().AwaitSource(s.dlt, func(s api.SourceStats) bool { return s.Problem == "Redrive may not use its consumer group" })
+	s.AwaitReadiness(http.StatusServiceUnavailable)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/redrive/redrive/internal/api"
+	"github.com/redrive/redrive/internal/wire"
 )
 
 // Client calls Redrive's HTTP API.
@@ -199,7 +200,7 @@ func Events(l api.Letter) []string {
 }
 
 // Raw returns the bytes behind their JSON form.
-func Raw(b *api.Bytes) []byte {
+func Raw(b *wire.Bytes) []byte {
 	switch {
 	case b == nil:
 		return nil

@@ -29,11 +29,12 @@ func (k *Kafka) Config() service.Config {
 }
 
 // Start runs Redrive in this process until the test ends.
-func Start(tb testing.TB, config service.Config) *Redrive {
+func Start(tb testing.TB, config service.Config, options ...service.Option) *Redrive {
 	tb.Helper()
 	config.Listen = "127.0.0.1:0"
 	log := &Log{}
-	s, err := service.New(tb.Context(), config, slog.New(slog.NewTextHandler(io.MultiWriter(log, tb.Output()), nil)))
+	logger := slog.New(slog.NewTextHandler(io.MultiWriter(log, tb.Output()), nil))
+	s, err := service.New(tb.Context(), config, append(options, service.WithLogger(logger))...)
 	require.NoError(tb, err)
 	listener, err := s.Listen()
 	require.NoError(tb, err)

@@ -14,6 +14,10 @@ endpoints:
       topics: [eu.dlq]
       destinations: [eu.*]
       compression: zstd
+  http:
+    - name: billing
+      url: http://127.0.0.1:9000/replay
+      timeout: 5s
 routes:
   - topic: orders
     service: billing
@@ -32,6 +36,20 @@ auth:
     - name: on-call
       token: "${ON_CALL_TOKEN}"
       role: operator
+  jwt:
+    - secret: ${KAFKA_PASSWORD}
+      rolesClaim: user.roles
+      roles: {admin: operator}
+  networks:
+    - cidr: [10.0.0.0/8]
+      role: viewer
+alerts:
+  enabled: true
+  every: 5m
+  threshold: 1000
+  channels:
+    - type: slack
+      url: http://127.0.0.1:9001/hook
 log:
   level: warn
   format: json

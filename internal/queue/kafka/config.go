@@ -9,6 +9,8 @@ import (
 
 	"github.com/IBM/sarama"
 	"github.com/xdg-go/scram"
+
+	"github.com/redrive/redrive/internal/queue/lossless"
 )
 
 func init() {
@@ -34,6 +36,8 @@ type Config struct {
 	Exclude []string
 	// Destinations are the patterns that replays may go to. Empty means any.
 	Destinations []string
+	// OnChange, if set, is told when the topics or their partitions change. It must not block.
+	OnChange func()
 }
 
 // SASL is a login. Mechanism is PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512.
@@ -48,6 +52,7 @@ const requestTimeout = 10 * time.Second
 // Sarama returns the settings that every Kafka connection of Redrive uses.
 func (c *Config) Sarama() (*sarama.Config, error) {
 	s := sarama.NewConfig()
+	lossless.Configure(s)
 	s.ClientID = "redrive"
 	s.Net.DialTimeout = 5 * time.Second
 	s.Net.ReadTimeout = 3 * requestTimeout
@@ -57,9 +62,7 @@ func (c *Config) Sarama() (*sarama.Config, error) {
 	s.Metadata.Full = false
 	s.Metadata.Retry.Max = 1
 
-	s.Producer.RequiredAcks = sarama.WaitForAll
 	s.Producer.Timeout = requestTimeout
-	s.Producer.Return.Successes = true
 	// The broker knows each topic's limit; sarama's default would refuse what many topics take.
 	s.Producer.MaxMessageBytes = int(sarama.MaxRequestSize) - 1
 	if c.Compression != "" {
@@ -68,9 +71,6 @@ func (c *Config) Sarama() (*sarama.Config, error) {
 		}
 	}
 
-	s.Consumer.IsolationLevel = sarama.ReadCommitted
-	s.Consumer.Return.Errors = true
-	s.Consumer.Offsets.Initial = sarama.OffsetOldest
 	s.Consumer.Group.Heartbeat.Interval = time.Second
 	s.Consumer.Group.Rebalance.Timeout = 2 * requestTimeout
 	s.Consumer.Group.Rebalance.Retry.Backoff = 250 * time.Millisecond

@@ -53,6 +53,9 @@ type verdict struct {
 
 // Health returns why the cluster cannot be used, by the last attempt to list its topics. It does no I/O.
 func (e *Endpoint) Health() error {
+	if denied := e.groupDenied.Load(); denied != nil {
+		return *denied
+	}
 	e.catalog.mu.Lock()
 	defer e.catalog.mu.Unlock()
 	switch {
@@ -87,6 +90,9 @@ func (e *Endpoint) discover(ctx context.Context) ([]source, error) {
 		}
 		if verdicts == nil || !slices.Equal(before, sources) {
 			e.announce(sources)
+			if e.config.OnChange != nil {
+				e.config.OnChange()
+			}
 		}
 		c.sources, c.verdicts = sources, newVerdicts
 		return sources, nil

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/IBM/sarama"
 
@@ -22,6 +24,8 @@ type Endpoint struct {
 	names        sourceNames
 	destinations glob.Set
 	catalog      catalog
+	// groupDenied is set while the broker refuses the consumer group, which no request but a join shows.
+	groupDenied atomic.Pointer[error]
 }
 
 // NewEndpoint checks the config.
@@ -43,8 +47,15 @@ func NewEndpoint(config Config, log *slog.Logger) (*Endpoint, error) {
 	}, nil
 }
 
-// Close ends the endpoint's connections.
-func (e *Endpoint) Close() error { return e.client.Close() }
+// Close ends the endpoint's connections. It does not wait long for a broker that hangs.
+func (e *Endpoint) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	if _, err := await(ctx, func() (any, error) { return nil, e.client.Close() }); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
 
 // askAny sends a request that any broker can answer, and turns to another if the first fails.
 func askAny[T any](e *Endpoint, request func(*sarama.Broker) (T, error)) (reply T, err error) {

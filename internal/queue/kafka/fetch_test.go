@@ -57,3 +57,28 @@ func TestMessagesFromBeforeKafka011AreRead(t *testing.T) {
 	assert.Equal(t, []int64{5, 6}, offsets)
 	assert.EqualValues(t, 7, next)
 }
+
+func TestNoFetchUnpacksToMuchMoreThanABatch(t *testing.T) {
+	type backlog struct {
+		*partition
+		codec  sarama.CompressionCodec
+		shrunk int
+	}
+	plain, zstd := backlog{&partition{}, sarama.CompressionNone, 1}, backlog{&partition{}, sarama.CompressionZSTD, 100}
+	// The broker fills the whole answer from one partition.
+	serve := func(b backlog) (unpacked int) {
+		limit := fetchLimit([]*partition{plain.partition, zstd.partition})
+		unpacked = int(min(limit, b.fetchBytes())) * b.shrunk
+		records := []*sarama.Records{{RecordBatch: &sarama.RecordBatch{Codec: b.codec}}}
+		b.learn(&sarama.FetchResponseBlock{LastStableOffset: 1, RecordsSet: records}, limit, unpacked)
+		return unpacked
+	}
+	serve(plain)
+	assert.Equal(t, maxBatchBytes, serve(plain), "an uncompressed backlog is read at full size at once")
+	for range 20 {
+		assert.LessOrEqual(t, serve(zstd), maxBatchBytes)
+		assert.LessOrEqual(t, serve(plain), maxBatchBytes)
+	}
+	zstd.learn(&sarama.FetchResponseBlock{}, minFetchBytes, 0)
+	assert.Equal(t, maxBatchBytes, serve(plain), "a partition that has caught up slows no other")
+}

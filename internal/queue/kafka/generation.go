@@ -1,9 +1,11 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -43,6 +45,8 @@ type partition struct {
 	turn     <-chan struct{}
 	fetching bool
 	retryAt  time.Time
+	// allowance is how many bytes it is safe to fetch, or zero when the partition is not behind.
+	allowance int32
 	// next has the offset to fetch. It is what done will be once all that is in flight is acknowledged.
 	next letter.Position
 	// stored is the position that the store had when the generation began, if it had one.
@@ -63,6 +67,7 @@ func (g *generation) Setup(session sarama.ConsumerGroupSession) error {
 	if err := g.findStarts(ctx); err != nil {
 		return err
 	}
+	g.endpoint.groupDenied.Store(nil)
 	g.endpoint.log.Info("joined the consumer group", "group", g.group, "partitions", len(g.partitions))
 
 	var work sync.WaitGroup
@@ -137,11 +142,8 @@ func (g *generation) commit(ctx context.Context) error {
 			moved[p.key] = *done
 		}
 	}
-	// Letters that were acknowledged in an earlier era may be gone, so their offsets must not be saved.
-	if _, era, err := g.ledger.Identify(ctx); err != nil {
+	if err := g.checkLedger(ctx); err != nil {
 		return err
-	} else if era != g.era {
-		return errors.New("the store restarted or was replaced, so intake goes back to the store's own positions")
 	}
 	if len(moved) > 0 {
 		if err := g.ledger.SavePositions(ctx, moved); err != nil {
@@ -157,5 +159,27 @@ func (g *generation) commit(ctx context.Context) error {
 		}
 	}
 	g.session.Commit()
+	return nil
+}
+
+var errRewound = errors.New("the store restarted or was restored, so intake goes back to the store's own positions")
+
+// checkLedger notices a store that has gone back in time. Letters that it had acknowledged may be
+// gone, so their offsets must not be saved.
+func (g *generation) checkLedger(ctx context.Context) error {
+	_, era, err := g.ledger.Identify(ctx)
+	if err != nil {
+		return err
+	}
+	positions, err := g.ledger.Positions(ctx)
+	if err != nil {
+		return err
+	}
+	if era != g.era || slices.ContainsFunc(g.partitions, func(p *partition) bool {
+		expected := cmp.Or(p.saved, p.stored)
+		return expected != nil && positions[p.key].Offset < expected.Offset
+	}) {
+		return errRewound
+	}
 	return nil
 }

@@ -5,13 +5,14 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/redrive/redrive/internal/format"
 	"github.com/redrive/redrive/internal/glob"
 	"github.com/redrive/redrive/internal/queue"
 )
 
 // DefaultTopics are the usual names of dead-letter topics.
 var DefaultTopics = []string{
-	"*.DLT", "*-dlt", "*.dlq", "*-dlq", "*_dlq", "dlq.*", "dlq-*", "dead-letter-topic-*", "create-dead-letter",
+	"*.DLT", "*-dlt", "*.dlq", "*-dlq", "*_dlq", "dlq.*", "dlq-*", "dead-letter-topic-*", format.Reported,
 }
 
 // Spring Cloud Stream names its dead-letter topics so, but so do many who mean something else.

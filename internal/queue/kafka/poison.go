@@ -3,6 +3,7 @@ package kafka
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/IBM/sarama"
 	wmkafka "github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/queue"
+	"github.com/redrive/redrive/internal/queue/lossless"
 )
 
 // PoisonTopic takes the records that Redrive itself cannot handle.
@@ -31,14 +33,16 @@ func (p *PoisonPublisher) Publish(_ string, messages ...*message.Message) error 
 	created := e.createPoisonTopic()
 	settings := *e.client.Config()
 	publisher, err := wmkafka.NewPublisher(wmkafka.PublisherConfig{
-		Brokers: e.config.Brokers, Marshaler: poisonMarshaler{}, OverwriteSaramaConfig: &settings,
+		Brokers: e.config.Brokers, Marshaler: lossless.Marshaler{}, OverwriteSaramaConfig: &settings,
 	}, nil)
 	if err != nil {
 		return err
 	}
 	defer publisher.Close()
-	if err := publisher.Publish(PoisonTopic, messages...); err != nil {
-		return errors.Join(err, created)
+	for _, msg := range messages {
+		if err := publisher.Publish(PoisonTopic, poisoned(msg)); err != nil {
+			return errors.Join(err, created)
+		}
 	}
 	return nil
 }
@@ -63,25 +67,13 @@ func (e *Endpoint) createPoisonTopic() error {
 	return err
 }
 
-// poisonMarshaler keeps what watermill-kafka's own would lose: the key, nulls, and the order and
-// repeats of headers.
-type poisonMarshaler struct{}
-
-func (poisonMarshaler) Marshal(topic string, msg *message.Message) (*sarama.ProducerMessage, error) {
+// poisoned is the record, whole, with where it was read and what went wrong.
+func poisoned(msg *message.Message) *message.Message {
 	delivery := queue.BatchOf(msg).Deliveries[0]
-	out := &sarama.ProducerMessage{Topic: topic, Key: encoder(delivery.Record.Key), Value: encoder(delivery.Record.Value)}
-	for _, h := range delivery.Record.Headers {
-		out.Headers = append(out.Headers, sarama.RecordHeader{Key: []byte(h.Name), Value: h.Value})
-	}
-	source := delivery.Source
-	out.Headers = append(out.Headers,
-		sarama.RecordHeader{
-			Key:   []byte(letter.HeaderPrefix + "poison-source"),
-			Value: fmt.Appendf(nil, "%s/%d/%d", source.Topic, source.Partition, source.Offset),
-		},
-		sarama.RecordHeader{
-			Key:   []byte(letter.HeaderPrefix + "poison-reason"),
-			Value: []byte(msg.Metadata.Get(middleware.ReasonForPoisonedKey)),
-		})
-	return out, nil
+	record, source := delivery.Record, delivery.Source
+	record.Headers = slices.Concat(record.Headers, []letter.Header{
+		{Name: letter.HeaderPrefix + "poison-source", Value: fmt.Appendf(nil, "%s/%d/%d", source.Topic, source.Partition, source.Offset)},
+		{Name: letter.HeaderPrefix + "poison-reason", Value: []byte(msg.Metadata.Get(middleware.ReasonForPoisonedKey))},
+	})
+	return lossless.NewMessage(msg.Context(), record, letter.Unknown)
 }

@@ -22,7 +22,6 @@ const (
 	maxBytesInFlight = 4 * maxBatchBytes
 	// Each record costs about this much memory besides its bytes.
 	recordOverhead = 512
-	minFetchBytes  = 128 << 10
 )
 
 var errNacked = errors.New("a batch could not be stored, and will be read again")
@@ -32,23 +31,23 @@ type reader struct {
 	*generation
 	stop context.CancelCauseFunc
 
-	fetchBytes int32
-	busy       map[int32]bool
-	answers    chan answer
-	room       *semaphore.Weighted
-	inFlight   sync.WaitGroup
+	busy     map[int32]bool
+	answers  chan answer
+	room     *semaphore.Weighted
+	inFlight sync.WaitGroup
 }
 
 type answer struct {
 	broker     int32
 	partitions []*partition
+	limit      int32
 	response   *sarama.FetchResponse
 	err        error
 }
 
 func newReader(g *generation, stop context.CancelCauseFunc) *reader {
 	return &reader{
-		generation: g, stop: stop, fetchBytes: minFetchBytes,
+		generation: g, stop: stop,
 		busy: map[int32]bool{}, answers: make(chan answer), room: semaphore.NewWeighted(maxBytesInFlight),
 	}
 }
@@ -81,16 +80,17 @@ func (r *reader) startFetches(ctx context.Context) {
 		}
 	}
 	for leader, partitions := range byLeader {
-		request := newFetchRequest(longPoll, r.fetchBytes)
+		limit := fetchLimit(partitions)
+		request := newFetchRequest(longPoll, limit)
 		for _, p := range partitions {
-			request.AddBlock(p.topic, p.number, p.next.Offset, r.fetchBytes, anyLeaderEpoch)
+			request.AddBlock(p.topic, p.number, p.next.Offset, p.fetchBytes(), anyLeaderEpoch)
 			p.fetching = true
 		}
 		r.busy[leader.ID()] = true
 		go func() {
 			response, err := fetch(leader, request)
 			select {
-			case r.answers <- answer{leader.ID(), partitions, response, err}:
+			case r.answers <- answer{leader.ID(), partitions, limit, response, err}:
 			case <-ctx.Done():
 			}
 		}()
@@ -118,10 +118,10 @@ func (r *reader) take(ctx context.Context, a answer) {
 		// The leaders may have moved. If this fails too, the next fetch says so.
 		_ = r.client.RefreshMetadata(failedTopics...)
 	}
-	// Kafka limits compressed bytes, and stack traces shrink twentyfold, so steer by what came out.
-	if bytes >= int(r.fetchBytes)/2 {
-		wanted := int64(r.fetchBytes) * maxBatchBytes / int64(bytes)
-		r.fetchBytes = int32(min(max(wanted, minFetchBytes), maxBatchBytes)) //nolint:gosec // Just bounded.
+	if a.err == nil {
+		for _, p := range a.partitions {
+			p.learn(a.response.GetBlock(p.topic, p.number), a.limit, bytes)
+		}
 	}
 }
 

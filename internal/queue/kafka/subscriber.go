@@ -100,7 +100,9 @@ func (s *Subscriber) consume(ctx context.Context, out chan<- *message.Message) e
 		g := &generation{endpoint: e, ledger: s.ledger, era: era, client: client, group: groupName, sources: sources, out: out}
 		err = group.Consume(ctx, namesOf(sources), g)
 		if errors.Is(err, sarama.ErrGroupAuthorizationFailed) {
-			return fmt.Errorf("grant Read on the consumer group %s, or name another with --group: %w", groupName, err)
+			err = fmt.Errorf("grant Read on the consumer group %s, or name another with --group: %w", groupName, err)
+			e.groupDenied.Store(&err)
+			return err
 		}
 		if !errors.Is(err, errRejoin) {
 			return err

@@ -40,6 +40,8 @@ func (e *Endpoint) Survey(ctx context.Context, positions map[string]letter.Posit
 			}
 			if s.denied {
 				status.Problem = "Redrive may not read this topic"
+			} else if e.groupDenied.Load() != nil {
+				status.Problem = "Redrive may not use its consumer group"
 			}
 		}
 		return statuses, nil

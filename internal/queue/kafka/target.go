@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/IBM/sarama"
 
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/queue"
+	"github.com/redrive/redrive/internal/queue/lossless"
 )
 
 var partitioners = map[queue.Partitioner]sarama.PartitionerConstructor{
@@ -25,6 +27,9 @@ type parcel struct {
 	record  letter.Record
 	receipt *queue.Receipt
 }
+
+// Patience implements queue.Target. It allows for a broker's own timeout, and for finding the leader.
+func (*Endpoint) Patience() time.Duration { return requestTimeout * 3 / 2 }
 
 // Send implements queue.Target. Records get the present time, so that retention does not delete
 // an old one at once.
@@ -120,15 +125,7 @@ func (d *destination) partitionFor(out queue.Outgoing) (int32, error) {
 	if d.partitioners[out.Partitioner] == nil {
 		d.partitioners[out.Partitioner] = partitioners[out.Partitioner](out.Topic)
 	}
-	return d.partitioners[out.Partitioner].Partition(&sarama.ProducerMessage{Key: encoder(out.Record.Key)}, d.partitions)
-}
-
-// encoder keeps a null a null: sarama tells by the interface, not by the slice.
-func encoder(b []byte) sarama.Encoder {
-	if b == nil {
-		return nil
-	}
-	return sarama.ByteEncoder(b)
+	return d.partitioners[out.Partitioner].Partition(&sarama.ProducerMessage{Key: lossless.Encoder(out.Record.Key)}, d.partitions)
 }
 
 func (e *Endpoint) explain(topic string, err error) error {

@@ -40,6 +40,10 @@ func (d *Driver) Inspect(ctx context.Context, fresh []byte) (description []byte,
 	}
 	slices.Sort(runs)
 
+	// This changes nothing, but a Redis that is read-only, or short of replicas or disk, refuses it.
+	if err := d.client.HDel(ctx, d.key(0, sequenceKey), "").Err(); err != nil {
+		return nil, "", err
+	}
 	key := d.key(0, descriptionKey)
 	if description, err = d.client.Get(ctx, key).Bytes(); errors.Is(err, goredis.Nil) {
 		if err = d.client.SetNX(ctx, key, fresh, 0).Err(); err == nil {

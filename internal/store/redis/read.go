@@ -3,7 +3,6 @@ package redis
 import (
 	"context"
 	_ "embed"
-	"errors"
 	"fmt"
 	"strconv"
 
@@ -80,9 +79,7 @@ func (d *Driver) Rows(ctx context.Context, shard int, seqs []int64, part store.P
 	rows := make([]store.Row, len(seqs))
 	for i, head := range heads.Val() {
 		rows[i].Seq = seqs[i]
-		if err := readHead(&rows[i], head); err != nil {
-			return nil, fmt.Errorf("%w: row %d: %w", store.ErrCorrupt, seqs[i], err)
-		}
+		readHead(&rows[i], bytesOf(head))
 		if bodies != nil {
 			rows[i].Body = bytesOf(bodies.Val()[i])
 		}
@@ -90,19 +87,18 @@ func (d *Driver) Rows(ctx context.Context, shard int, seqs []int64, part store.P
 	return rows, nil
 }
 
-func readHead(row *store.Row, reply any) error {
-	head, found := reply.(string)
-	if !found {
-		return nil
-	}
+// readHead passes on a head whose stamp is damaged as an empty one, which the repository reports.
+func readHead(row *store.Row, head []byte) {
 	if len(head) < stampLength {
-		return errors.New("it has no stamp")
+		row.Head = head[:0]
+		return
 	}
 	var timeErr, versionErr error
-	row.CreatedAt, timeErr = strconv.ParseInt(head[:stampTimeLength], 16, 64)
-	row.Version, versionErr = strconv.ParseInt(head[stampTimeLength:stampLength], 16, 64)
-	row.Head = []byte(head[stampLength:])
-	return errors.Join(timeErr, versionErr)
+	row.CreatedAt, timeErr = strconv.ParseInt(string(head[:stampTimeLength]), 16, 64)
+	row.Version, versionErr = strconv.ParseInt(string(head[stampTimeLength:stampLength]), 16, 64)
+	if row.Head = head[stampLength:]; timeErr != nil || versionErr != nil {
+		row.Head = head[:0]
+	}
 }
 
 // Get implements store.Driver.

@@ -97,6 +97,8 @@ func TestChangesGoOnPastMaxmemory(t *testing.T) {
 	page, err := repository.List(t.Context(), store.Query{Select: letter.Selection{State: letter.AnyState}, Limit: 5, Part: store.Whole})
 	require.NoError(t, err)
 	assert.Equal(t, []*letter.Letter{l}, page.Letters)
+	_, err = store.EditNote(t.Context(), repository, "alerts", func(*int) bool { return true })
+	require.NoError(t, err)
 }
 
 func TestContractOnACluster(t *testing.T) {

@@ -19,9 +19,12 @@ var (
 	insertSource string
 	//go:embed lua/swap.lua
 	swapSource string
+	//go:embed lua/exchange.lua
+	exchangeSource string
 
-	insertScript = goredis.NewScript(prelude + insertSource)
-	swapScript   = goredis.NewScript(prelude + swapSource)
+	insertScript   = goredis.NewScript(prelude + insertSource)
+	swapScript     = goredis.NewScript(prelude + swapSource)
+	exchangeScript = goredis.NewScript(exchangeSource)
 )
 
 // A stored head starts with a stamp: the stored time and the version, in hexadecimal.
@@ -43,6 +46,10 @@ func (d *Driver) Insert(ctx context.Context, shard int, in *store.Insertion) (st
 			rows = binary.BigEndian.AppendUint16(rows, uint16(row)) //nolint:gosec // Below store.MaxWrite.
 		}
 		args = append(args, in.Postings[i].Term[:], rows)
+	}
+	args = append(args, 2*len(in.Aliases))
+	for alias, row := range in.Aliases {
+		args = append(args, alias, row)
 	}
 	reply, err := d.run(ctx, insertScript, shard, args, &in.Effects)
 	if err != nil {
@@ -76,6 +83,12 @@ func (d *Driver) Swap(ctx context.Context, shard int, swap *store.Swap) ([]int64
 func (d *Driver) Apply(ctx context.Context, shard int, effects *store.Effects) error {
 	_, err := d.Swap(ctx, shard, &store.Swap{Effects: *effects})
 	return err
+}
+
+// Exchange implements store.Driver.
+func (d *Driver) Exchange(ctx context.Context, shard int, table store.Table, key string, old, value []byte) (bool, error) {
+	replaced, err := exchangeScript.Run(ctx, d.client, []string{d.key(shard, table)}, key, old, value).Bool()
+	return replaced, classify(err)
 }
 
 // cellEdits lists each cell that changes, with the slots that enter it and those that leave it.

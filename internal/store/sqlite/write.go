@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"strconv"
@@ -36,7 +37,10 @@ func (d *Driver) Insert(ctx context.Context, shard int, in *store.Insertion) (re
 			seq := result.FirstSeq + i
 			tx.exec(`INSERT INTO heads VALUES (?, ?, 0, ?)`, rowID(shard, seq), result.At, in.Heads[i])
 			tx.exec(`INSERT INTO bodies VALUES (?, ?)`, rowID(shard, seq), in.Bodies[i])
-			tx.exec(`INSERT INTO entries VALUES (?, ?, ?, ?)`, shard, string(store.Identities), []byte(in.Identities[i]), seq)
+			tx.put(shard, store.Identities, in.Identities[i], seq)
+		}
+		for alias, row := range in.Aliases {
+			tx.put(shard, store.Identities, alias, result.FirstSeq+row)
 		}
 		tx.addPostings(shard, in.Postings, result.FirstSeq)
 		tx.apply(shard, &in.Effects)
@@ -101,6 +105,23 @@ func (d *Driver) Apply(ctx context.Context, shard int, effects *store.Effects) e
 	return err
 }
 
+// Exchange implements store.Driver.
+func (d *Driver) Exchange(ctx context.Context, shard int, table store.Table, key string, old, value []byte) (replaced bool, err error) {
+	err = d.write(ctx, func(tx *transaction) error {
+		stored, err := get(ctx, tx, shard, table, []string{key})
+		if replaced = err == nil && bytes.Equal(stored[0], old); replaced {
+			tx.put(shard, table, key, value)
+		}
+		return err
+	})
+	return replaced && err == nil, err
+}
+
+func (tx *transaction) put(shard int, table store.Table, key string, value any) {
+	tx.exec(`INSERT INTO entries VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value WHERE value != excluded.value`,
+		shard, string(table), []byte(key), value)
+}
+
 func (tx *transaction) addPostings(shard int, postings []store.Posting, firstSeq int64) {
 	eachCell(postings, firstSeq, func(term []byte, run, bits int64) {
 		tx.exec(`INSERT INTO cells VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET bits = bits | excluded.bits`, shard, term, run, bits)
@@ -126,8 +147,7 @@ func eachCell(postings []store.Posting, firstSeq int64, do func(term []byte, run
 func (tx *transaction) apply(shard int, effects *store.Effects) {
 	for table, values := range effects.Puts {
 		for key, value := range values {
-			tx.exec(`INSERT INTO entries VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value WHERE value != excluded.value`,
-				shard, string(table), []byte(key), value)
+			tx.put(shard, table, key, value)
 		}
 	}
 	for table, deltas := range effects.Adds {

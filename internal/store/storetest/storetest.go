@@ -28,6 +28,8 @@ func Run(t *testing.T, create Create) {
 		"lists and counts agree with the letters":     listsAndCountsAgreeWithTheLetters,
 		"paging is not disturbed by changes":          pagingIsNotDisturbedByChanges,
 		"a page of large letters ends early":          pageOfLargeLettersEndsEarly,
+		"a letter with a UUID has two identities":     letterWithAUUIDHasTwoIdentities,
+		"racing edits of a note are all kept":         racingEditsOfANoteAreAllKept,
 		"a second process sees the same store":        secondProcessSeesTheSameStore,
 		"unknown ids and foreign cursors are refused": unknownIDsAndForeignCursorsAreRefused,
 	} {

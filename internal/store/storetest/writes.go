@@ -189,3 +189,34 @@ func pageOfLargeLettersEndsEarly(f *fixture) {
 	assert.Len(f, page.Letters, 4)
 	assert.Len(f, f.list(query), 10)
 }
+
+func letterWithAUUIDHasTwoIdentities(f *fixture) {
+	letters := []*letter.Letter{letter.New(Arrival(0)), letter.New(Arrival(1)), letter.New(Arrival(2))}
+	letters[1].UUID, letters[2].UUID = "uuid", "uuid"
+	packed, err := store.Pack(letters)
+	require.NoError(f, err)
+	isNew, err := f.store.Insert(f.Context(), packed)
+	require.NoError(f, err)
+	assert.Equal(f, []bool{true, true, false}, isNew)
+
+	found, err := f.store.Find(f.Context(), []letter.Identity{letter.UUIDIdentity("uuid"), letters[1].Identity, letters[2].Identity})
+	require.NoError(f, err)
+	assert.Equal(f, map[letter.Identity]letter.ID{letter.UUIDIdentity("uuid"): letters[1].ID, letters[1].Identity: letters[1].ID}, found)
+}
+
+func racingEditsOfANoteAreAllKept(f *fixture) {
+	var racing sync.WaitGroup
+	for range 20 {
+		racing.Go(func() {
+			_, err := store.EditNote(f.Context(), f.store, "count", func(n *int) bool {
+				*n++
+				return true
+			})
+			assert.NoError(f, err)
+		})
+	}
+	racing.Wait()
+	var count int
+	require.NoError(f, f.store.LoadNote(f.Context(), "count", &count))
+	assert.Equal(f, 20, count)
+}

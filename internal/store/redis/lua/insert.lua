@@ -1,10 +1,10 @@
 -- Adds rows under consecutive sequence numbers.
 -- ARGV: the time; lists of identities, heads and bodies; a list of term, rows, ... where rows is
--- two bytes for each place in the batch; the effects.
+-- two bytes for each place in the batch; a list of alias, place, ...; the effects.
 -- Returns {1, first sequence number, stored time}, or, having written nothing, 0 followed by the
 -- sequence number that holds each identity, or 0.
 local now = tonumber(arg())
-local newIdentities, newHeads, newBodies, postings = list(), list(), list(), list()
+local newIdentities, newHeads, newBodies, postings, aliases = list(), list(), list(), list(), list()
 local count = #newIdentities
 
 local holders = get(identities, newIdentities)
@@ -35,6 +35,11 @@ for i = 1, count do
   identityArgs[2 * i - 1], identityArgs[2 * i] = newIdentities[i], field
   headArgs[2 * i - 1], headArgs[2 * i] = field, stamp .. newHeads[i]
   bodyArgs[2 * i - 1], bodyArgs[2 * i] = field, newBodies[i]
+end
+
+for i = 1, #aliases, 2 do
+  local n = #identityArgs
+  identityArgs[n + 1], identityArgs[n + 2] = aliases[i], string.format('%d', last + 1 + tonumber(aliases[i + 1]))
 end
 
 -- Only the first run can have rows from before.

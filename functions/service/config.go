@@ -1,0 +1,40 @@
+package service
+
+import "github.com/redrive/redrive/internal/config"
+
+// Config is every setting. Its zero value is a working one. Each field is the key of the same name
+// in the config file, which docs/configuration.md describes.
+type Config = config.Config
+
+// The parts of a Config.
+type (
+	// Endpoints are the brokers and callbacks.
+	Endpoints = config.Endpoints
+	// KafkaEndpoint is one Kafka cluster.
+	KafkaEndpoint = config.KafkaEndpoint
+	// TLS names PEM files.
+	TLS = config.TLS
+	// HTTPEndpoint is a callback that takes replays.
+	HTTPEndpoint = config.HTTPEndpoint
+	// Route sends the replays of some origins elsewhere.
+	Route = config.Route
+	// Destination is where a route leads.
+	Destination = config.Destination
+	// Format names the headers of a team's own dead letters.
+	Format = config.Format
+	// Auth says who may use the HTTP API.
+	Auth = config.Auth
+	// Token is a static bearer token.
+	Token = config.Token
+	// JWT accepts tokens that a secret or an OIDC issuer signed.
+	JWT = config.JWT
+	// Network grants a role to callers who send no credential.
+	Network = config.Network
+	// Alerts say when to tell people.
+	Alerts = config.Alerts
+	// Channel is somewhere that alerts go.
+	Channel = config.Channel
+)
+
+// ReadConfig reads a config file, with ${NAME} replaced from the environment.
+func ReadConfig(path string) (Config, error) { return config.ReadFile(path) }

@@ -1,0 +1,165 @@
+package alert_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/redrive/redrive/internal/alert"
+	"github.com/redrive/redrive/internal/config"
+	"github.com/redrive/redrive/internal/letter"
+	"github.com/redrive/redrive/internal/list"
+	"github.com/redrive/redrive/internal/store"
+	"github.com/redrive/redrive/internal/store/sqlite"
+	"github.com/redrive/redrive/internal/store/storetest"
+)
+
+// inbox is a channel that notes the minute at which it hears of what.
+type inbox struct {
+	start  time.Time
+	before func() error
+
+	mu    sync.Mutex
+	heard []string
+}
+
+func (i *inbox) Send(_ context.Context, notices []alert.Notice) error {
+	if err := i.before(); err != nil {
+		return err
+	}
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	for _, n := range notices {
+		i.heard = append(i.heard, fmt.Sprintf("%d %s %s %d", int(time.Since(i.start).Minutes()), n.Rule, n.Status, n.Count))
+	}
+	return nil
+}
+
+type forgetful struct{ *inbox }
+
+func (forgetful) Forgets() {}
+
+type world struct {
+	*testing.T
+	*alert.Handler
+	inbox   *inbox
+	letters []*letter.Letter
+}
+
+// withDefaults runs a test with the default rules, on a fake clock.
+func withDefaults(t *testing.T, test func(*world)) {
+	synctest.Test(t, func(t *testing.T) {
+		repository, err := sqlite.Open(filepath.Join(t.TempDir(), "redrive.db"), 1)
+		require.NoError(t, err)
+		defer repository.Close()
+		rules, _, err := config.Alerts{}.Build(nil)
+		require.NoError(t, err)
+		w := &world{T: t, inbox: &inbox{start: time.Now(), before: func() error { return nil }}}
+		w.Handler = &alert.Handler{
+			Store: repository, List: &list.Handler{Store: repository}, Rules: rules,
+			Channels: map[string]alert.Channel{"inbox": w.inbox}, Log: slog.New(slog.DiscardHandler),
+		}
+		test(w)
+	})
+}
+
+func (w *world) add(count int) {
+	var letters []*letter.Letter
+	for n := range count {
+		letters = append(letters, letter.New(storetest.Arrival(len(w.letters)+n)))
+	}
+	packed, err := store.Pack(letters)
+	require.NoError(w, err)
+	_, err = w.Store.Insert(w.Context(), packed)
+	require.NoError(w, err)
+	w.letters = append(w.letters, letters...)
+}
+
+func (w *world) drop(n int) {
+	require.NoError(w, w.Store.UpdateOne(w.Context(), w.letters[n], func(l *letter.Letter) error { return l.Drop(letter.Action{}) }))
+}
+
+// run makes three processes pass at once, every minute.
+func (w *world) run(minutes int) {
+	for range minutes {
+		var processes sync.WaitGroup
+		for range 3 {
+			processes.Go(func() { assert.NoError(w, w.Pass(w.Context())) })
+		}
+		processes.Wait()
+		time.Sleep(time.Minute)
+	}
+}
+
+func TestMoreThanTenLettersAlertEveryHourUntilTheyClear(t *testing.T) {
+	withDefaults(t, func(w *world) {
+		w.add(10)
+		w.run(2)
+		w.add(1)
+		w.run(70)
+		w.drop(0)
+		w.run(10)
+		w.add(2)
+		w.run(10)
+		assert.Equal(t, []string{
+			"5 open-letters firing 11", "65 open-letters firing 11", "75 open-letters resolved 10", "85 open-letters firing 12",
+		}, w.inbox.heard)
+	})
+}
+
+func TestAChannelThatWasDownForLongHearsOnlyWhatMatters(t *testing.T) {
+	withDefaults(t, func(w *world) {
+		w.inbox.before = func() error { return errors.New("down") }
+		w.add(11)
+		w.run(200)
+		w.drop(0)
+		w.run(10)
+		w.inbox.before = func() error { return nil }
+		w.run(10)
+		assert.Equal(t, []string{"210 open-letters firing 11", "210 open-letters resolved 10"}, w.inbox.heard)
+	})
+}
+
+func TestANoticeIsSentAgainWhenItsSenderDies(t *testing.T) {
+	withDefaults(t, func(w *world) {
+		w.add(11)
+		// Goexit ends the sender between its claim and its record of the result, as a crash would.
+		w.inbox.before = func() error {
+			runtime.Goexit()
+			return nil
+		}
+		require.NoError(t, w.Pass(w.Context()))
+		w.inbox.before = func() error { return nil }
+		w.run(3)
+		assert.Equal(t, []string{"1 open-letters firing 11"}, w.inbox.heard)
+	})
+}
+
+func TestAForgetfulChannelHearsAtEveryEvaluation(t *testing.T) {
+	withDefaults(t, func(w *world) {
+		w.Channels["inbox"] = forgetful{w.inbox}
+		w.add(11)
+		w.run(11)
+		assert.Equal(t, []string{"0 open-letters firing 11", "5 open-letters firing 11", "10 open-letters firing 11"}, w.inbox.heard)
+	})
+}
+
+func TestPoisonAlertsUntilThereHasBeenNoneForACooldown(t *testing.T) {
+	withDefaults(t, func(w *world) {
+		require.NoError(t, w.Store.CountPoisoned(w.Context()))
+		w.run(30)
+		require.NoError(t, w.Store.CountPoisoned(w.Context()))
+		w.run(120)
+		assert.Equal(t, []string{"0 poisoned firing 1", "60 poisoned firing 2", "90 poisoned resolved 2"}, w.inbox.heard)
+	})
+}

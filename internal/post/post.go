@@ -1,0 +1,101 @@
+// Package post sends JSON to a URL from the config.
+package post
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+)
+
+// Reading this much of an answer lets the connection be used again.
+const maxDrainedBytes = 64 << 10
+
+var client = &http.Client{
+	// Following a redirect would turn the POST into a GET, whose 200 would pass for success.
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
+
+// Receiver is a URL that takes JSON.
+type Receiver struct {
+	url     string
+	headers map[string]string
+	signer  *webhooks.Webhook
+}
+
+// NewReceiver checks the URL. With a secret, bodies are signed as Standard Webhooks specifies.
+func NewReceiver(location, secret string, headers map[string]string) (*Receiver, error) {
+	// The URL is never quoted, since it often holds a secret.
+	if u, err := url.Parse(location); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return nil, errors.New("url must be a whole http:// or https:// URL")
+	}
+	r := &Receiver{url: location, headers: headers}
+	var err error
+	if strings.HasPrefix(secret, "whsec_") {
+		r.signer, err = webhooks.NewWebhook(secret)
+	} else if secret != "" {
+		r.signer, err = webhooks.NewWebhookRaw([]byte(secret))
+	}
+	if err != nil {
+		return nil, errors.New("a secret that starts with whsec_ must go on in base64")
+	}
+	return r, nil
+}
+
+// Post returns nil for a 2xx. The id, if there is one, is the same for each resend of a body.
+// An error holds neither the URL nor the answer's body, which may quote the message.
+func (r *Receiver) Post(ctx context.Context, id string, body any) error {
+	payload, err := json.Marshal(body)
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, r.url, bytes.NewReader(payload))
+	if err != nil {
+		return withoutURL(err)
+	}
+	request.Header.Set("User-Agent", "redrive")
+	for name, value := range r.headers {
+		request.Header.Set(name, value)
+	}
+	request.Header.Set("Content-Type", "application/json")
+	if id != "" {
+		request.Header.Set("Idempotency-Key", id)
+	}
+	if r.signer != nil {
+		now := time.Now()
+		signature, err := r.signer.Sign(id, now, payload)
+		if err != nil {
+			return err
+		}
+		request.Header.Set(webhooks.HeaderWebhookID, id)
+		request.Header.Set(webhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
+		request.Header.Set(webhooks.HeaderWebhookSignature, signature)
+	}
+
+	response, err := client.Do(request)
+	if err != nil {
+		return withoutURL(err)
+	}
+	defer response.Body.Close()
+	_, _ = io.CopyN(io.Discard, response.Body, maxDrainedBytes)
+	if response.StatusCode < http.StatusOK || response.StatusCode >= http.StatusMultipleChoices {
+		return fmt.Errorf("%s answered %d %s", request.URL.Host, response.StatusCode, http.StatusText(response.StatusCode))
+	}
+	return nil
+}
+
+func withoutURL(err error) error {
+	if failure, hasURL := errors.AsType[*url.Error](err); hasURL {
+		return failure.Err
+	}
+	return err
+}

@@ -1,0 +1,46 @@
+package kafka
+
+import (
+	"slices"
+
+	"github.com/IBM/sarama"
+)
+
+// Kafka limits a fetch by compressed bytes, and sarama unpacks a whole answer at once. The dead
+// letters of one outage can shrink five hundred times. So each partition's backlog is approached
+// with small fetches, which grow only as far as what came out of them allows.
+
+const minFetchBytes = 32 << 10
+
+// fetchLimit is the least allowance of any partition that is behind, since any may fill the answer.
+func fetchLimit(partitions []*partition) int32 {
+	var limit int32
+	for _, p := range partitions {
+		if p.allowance > 0 && (limit == 0 || p.allowance < limit) {
+			limit = p.allowance
+		}
+	}
+	return max(limit, minFetchBytes)
+}
+
+func (p *partition) fetchBytes() int32 { return max(p.allowance, minFetchBytes) }
+
+// learn sets a partition's allowance from an answer to a fetch with the limit, which unpacked to so many bytes.
+func (p *partition) learn(block *sarama.FetchResponseBlock, limit int32, unpacked int) {
+	isCompressed := func(r *sarama.Records) bool {
+		return r.RecordBatch == nil || r.RecordBatch.Codec != sarama.CompressionNone
+	}
+	switch {
+	case block == nil:
+	case p.next.Offset >= block.LastStableOffset:
+		p.allowance = 0
+	case len(block.RecordsSet) == 0 || unpacked == 0:
+		p.allowance = p.fetchBytes()
+	case !slices.ContainsFunc(block.RecordsSet, isCompressed):
+		p.allowance = maxBatchBytes
+	default:
+		limit = min(limit, p.fetchBytes())
+		wanted := int64(limit) * maxBatchBytes / int64(unpacked)
+		p.allowance = int32(max(min(wanted, 2*int64(limit), maxBatchBytes), minFetchBytes)) //nolint:gosec // Just bounded.
+	}
+}
