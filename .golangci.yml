@@ -44,7 +44,7 @@ linters:
           files: ["**/internal/letter/*.go", "!$test"]
           allow: [$gostd]
         handlers:
-          files: ["**/internal/ingest/*.go", "**/internal/retry/*.go", "**/internal/list/*.go", "!$test"]
+          files: ["**/internal/ingest/*.go", "**/internal/retry/*.go", "**/internal/list/*.go", "**/internal/alert/*.go", "!$test"]
           deny:
             - {pkg: net/http, desc: handlers know no HTTP}
             - {pkg: github.com/danielgtaylor/huma, desc: handlers know no HTTP}

@@ -22,7 +22,7 @@ tasks:
     cmds: [go test ./...]
 
   test:real:
-    desc: Run every test on real Kafka and Redis (needs Java, Maven and redis-server)
+    desc: Run every test on real Kafka and Redis (docs/testing.md lists what it needs)
     cmds:
       # One package at a time, because a test stops the broker that they share.
       - task: with-servers

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log"
 	"time"
 
 	"github.com/ThreeDotsLabs/watermill/message"
@@ -20,7 +19,7 @@ type Order struct {
 
 func must[T any](value T, err error) T {
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	return value
 }
@@ -58,13 +57,13 @@ func Example() {
 		stop()
 		return nil
 	}); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	sender := must(kafka.Sender(consumer.SenderConfig{}))
 	sender.Send(ctx, "orders", Order{ID: 7}, consumer.WithKey("order-7"))
 	if err := errors.Join(sender.Close(), router.Run(ctx)); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	// Output:
 	// order 7 has to wait

@@ -27,11 +27,13 @@ type Kafka struct {
 	Logger *slog.Logger
 }
 
-func (k Kafka) settings() *sarama.Config {
+func (k Kafka) settings(own ...func(*sarama.Config)) *sarama.Config {
 	s := sarama.NewConfig()
 	lossless.Configure(s)
-	// Retries then neither repeat nor reorder records.
-	s.Producer.Idempotent, s.Net.MaxOpenRequests, s.Producer.Retry.Max = true, 1, 10
+	s.Producer.Retry.Max = 10
+	for _, configure := range own {
+		configure(s)
+	}
 	if k.Configure != nil {
 		k.Configure(s)
 	}

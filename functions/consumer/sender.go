@@ -53,7 +53,8 @@ func (k Kafka) Sender(config SenderConfig) (*Sender, error) {
 		config.Convert = json.Marshal
 	}
 	config.CorrelationHeader = cmp.Or(config.CorrelationHeader, middleware.CorrelationIDMetadataKey)
-	settings := k.settings()
+	// With many sends in flight, retries could otherwise repeat or reorder them.
+	settings := k.settings(func(s *sarama.Config) { s.Producer.Idempotent, s.Net.MaxOpenRequests = true, 1 })
 	byKey := settings.Producer.Partitioner
 	settings.Producer.Partitioner = func(topic string) sarama.Partitioner { return strictPartitioner{byKey(topic)} }
 	settings.Producer.Return.Successes, settings.Producer.Return.Errors = true, true

@@ -10,6 +10,7 @@ import (
 	"github.com/redrive/redrive/internal/auth"
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/retry"
+	"github.com/redrive/redrive/internal/wire"
 )
 
 const maxActionBytes = 64 << 10
@@ -24,6 +25,7 @@ type Replay struct {
 	Reason
 	To    *Destination `json:"to,omitempty"`
 	Force bool         `json:"force,omitempty" doc:"Allows a letter that was already replayed, and a compacted topic."`
+	Value *wire.Bytes  `json:"value,omitempty" doc:"Sent this once in place of the letter's own value, which is kept. Null means no change."`
 }
 
 // Destination is a topic's name, or an object that names an endpoint too.
@@ -77,12 +79,18 @@ func actionOperation(verb, summary, description string, errors ...int) huma.Oper
 }
 
 func (a *API) addActions() {
-	register(a, auth.Operator, actionOperation("replay", "Replay a letter",
+	replay := actionOperation("replay", "Replay a letter",
 		"Answers once the destination has confirmed it. After a 502 the letter is open, with the error in its history.",
-		http.StatusBadGateway),
+		http.StatusBadGateway)
+	replay.MaxBodyBytes = maxPushBytes
+	register(a, auth.Operator, replay,
 		func(ctx context.Context, in *actionInput[Replay]) (*answer[Letter], error) {
 			body := in.body()
-			request := retry.Request{Actor: body.actor(ctx), To: (*retry.Destination)(body.To), Force: body.Force}
+			value, err := body.Value.Decode()
+			if err != nil {
+				return nil, invalid("body.value", err.Error())
+			}
+			request := retry.Request{Actor: body.actor(ctx), To: (*retry.Destination)(body.To), Force: body.Force, Value: value}
 			return answerLetter(a.Retry.ReplayOne(ctx, in.ID, request))
 		})
 

@@ -54,6 +54,7 @@ type Event struct {
 	Reason  string        `json:"reason,omitempty"`
 	Replay  int           `json:"replay,omitempty"  doc:"The number in the redrive-id header."`
 	To      *wire.Place   `json:"to,omitempty"      doc:"Where the replay was sent."`
+	Value   *wire.Bytes   `json:"value,omitempty" doc:"What the replay sent in place of the letter's own value."`
 	Error   string        `json:"error,omitempty"   doc:"Why it could not be."`
 	Source  *wire.Place   `json:"source,omitempty"  doc:"Where the returning dead letter was read."`
 	Failure *wire.Failure `json:"failure,omitempty" doc:"How it failed, when the letter has failed in several ways and this is the first time in this one."`
@@ -77,6 +78,9 @@ func letterOf(l *letter.Letter) Letter {
 		event := Event{
 			At: e.At.Time(), Event: string(e.Kind), By: e.By, Reason: e.Reason,
 			Replay: e.ReplayNumber, To: placeOf(e.To), Error: e.Error, Source: placeOf(e.Source),
+		}
+		if e.Edit > 0 && !l.Damaged {
+			event.Value = wire.BytesOf(l.ValueOf(e.Edit))
 		}
 		if len(l.Failures) > 1 && e.Failure == shown {
 			event.Failure = failureOf(l.Failures[shown])

@@ -50,12 +50,12 @@ func inDialect(ctx huma.Context, _ string, body any) (any, error) {
 	if !isProblem || d == nil {
 		return body, nil
 	}
-	message := problem.Detail
+	parts := []string{problem.Detail}
 	for _, detail := range problem.Errors {
-		message += "; " + detail.Location + ": " + detail.Message
+		parts = append(parts, detail.Location+": "+detail.Message)
 	}
 	ctx.SetHeader("Content-Type", d.contentType)
-	return d.body(problem.Status, message), nil
+	return d.body(problem.Status, strings.Join(parts, "; ")), nil
 }
 
 // documentDialects corrects what Huma says of those operations' errors.

@@ -81,8 +81,7 @@ func (r Report) UUID() string {
 }
 
 // rewrap puts the value of a letter whose report came wrapped back in its wrapping.
-func rewrap(l *letter.Letter) []byte {
-	value := l.Record.Value
+func rewrap(l *letter.Letter, value []byte) []byte {
 	if l.Format != Reported {
 		return value
 	}

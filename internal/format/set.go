@@ -92,7 +92,7 @@ func (s *Set) detect(headers []letter.Header, sourceTopic string) *Format {
 // Replay returns the record that a letter's replay under way sends.
 func (s *Set) Replay(l *letter.Letter) letter.Record {
 	id := letter.Header{Name: letter.ReplayIDHeader, Value: []byte(l.ReplayID().String())}
-	return letter.Record{Key: l.Record.Key, Value: rewrap(l), Headers: append(s.Strip(l.Record.Headers), id)}
+	return letter.Record{Key: l.Record.Key, Value: rewrap(l, l.ValueOf(l.Lease.Edit)), Headers: append(s.Strip(l.Record.Headers), id)}
 }
 
 // Strip returns the application's own headers: those that neither a framework's failure

@@ -38,6 +38,8 @@ type Event struct {
 	Identity *Identity `cbor:"9,keyasint,omitempty"`
 	// Failure is a position in Content.Failures, for the first failure and for a return.
 	Failure int `cbor:"10,keyasint,omitempty"`
+	// Edit is the value that the replay sent.
+	Edit int `cbor:"11,keyasint,omitempty"`
 }
 
 // Action says who asked for a change, when and why.

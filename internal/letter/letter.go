@@ -64,10 +64,12 @@ type Status struct {
 	UUID string `cbor:"16,keyasint,omitempty"`
 }
 
-// Content is the large part of a letter. It changes only when the letter fails in a new way.
+// Content is the large part of a letter. It changes only by gaining an edit or a failure.
 type Content struct {
 	Identity Identity
 	Record   Record
+	// Edits are the values that replays sent in place of the record's.
+	Edits [][]byte
 	// Failures are the ways in which the message failed, oldest first. There is at least one.
 	Failures []Failure
 	// Format names the framework that wrote the dead letter, where one was recognised.

@@ -32,15 +32,16 @@ func (l *Letter) IsReturn(a *Arrival, number int) bool {
 		// Consumers that give no name are told apart by their dead-letter topics.
 		return false
 	}
-	to, sent := l.sentTo(number)
-	sameTopic := a.Origin.SameTopic(l.Origin.Place) || sent && a.Origin.SameTopic(to)
+	replay, sent := l.sending(number)
+	sameTopic := a.Origin.SameTopic(l.Origin.Place) || sent && a.Origin.SameTopic(*replay.To)
 	return sameTopic && l.HoldsMessage(a.Record)
 }
 
-// HoldsMessage reports whether a record has the letter's key and value. A null key passes, since
-// some frameworks lose the key when they write a dead letter.
+// HoldsMessage reports whether a record has the letter's key, and its value or an edit of that.
+// A null key passes, since some frameworks lose the key when they write a dead letter.
 func (c *Content) HoldsMessage(r Record) bool {
-	return !c.Damaged && sameBytes(r.Value, c.Record.Value) && (r.Key == nil || sameBytes(r.Key, c.Record.Key))
+	_, holdsValue := c.editWith(r.Value)
+	return !c.Damaged && holdsValue && (r.Key == nil || sameBytes(r.Key, c.Record.Key))
 }
 
 // HasJoined reports whether the letter's history already holds an arrival.
@@ -56,8 +57,8 @@ func (l *Letter) Return(a *Arrival, number int, now Instant) error {
 		return ErrAlreadyJoined
 	}
 	landed := a.Origin.Place
-	if to, sent := l.sentTo(number); sent && !to.SameTopic(landed) {
-		landed = to
+	if replay, sent := l.sending(number); sent && !replay.To.SameTopic(landed) {
+		landed = *replay.To
 	}
 	superseded := l.State == Replaying && number < l.ReplayNumber
 	l.arrive(number, landed, now)

@@ -36,6 +36,7 @@ type Lease struct {
 	Until  Instant `cbor:"2,keyasint"`
 	To     Place   `cbor:"3,keyasint"`
 	Action Action  `cbor:"4,keyasint"`
+	Edit   int     `cbor:"5,keyasint,omitempty"`
 }
 
 // NewLease makes a lease for one send to a destination.
@@ -76,12 +77,12 @@ func (s *Status) canClaim(force bool) error {
 }
 
 // Claim starts a replay. After a failed send the number stays, so that a consumer can tell a
-// resend, unless the destination is another one.
+// resend, unless the destination or the value is another one.
 func (s *Status) Claim(lease Lease, force bool) error {
 	if err := s.canClaim(force); err != nil {
 		return err
 	}
-	if to, sent := s.sentTo(s.ReplayNumber); sent && !to.SameTopic(lease.To) {
+	if last, sent := s.sending(s.ReplayNumber); sent && (!last.To.SameTopic(lease.To) || last.Edit != lease.Edit) {
 		s.ReplayNumber++
 	}
 	s.State, s.Lease, s.ChangedAt = Replaying, &lease, lease.Action.At
@@ -145,11 +146,9 @@ func (s *Status) holds(token uint64, now Instant) bool {
 }
 
 func (s *Status) release(kind EventKind, cause string, now Instant) {
-	lease := s.Lease
-	s.record(Event{
-		Kind: kind, At: now, By: lease.Action.By, Reason: lease.Action.Reason,
-		ReplayNumber: s.ReplayNumber, To: &lease.To, Error: cause,
-	})
+	event, _ := s.sending(s.ReplayNumber)
+	event.Kind, event.At, event.Error = kind, now, cause
+	s.record(event)
 	s.State, s.Lease = Open, nil
 }
 
@@ -158,11 +157,8 @@ func (s *Status) arrive(number int, landed Place, now Instant) {
 	if _, counted := s.landing(number); counted {
 		return
 	}
-	event := Event{Kind: EventReplayed, At: now, ReplayNumber: number, To: &landed}
-	if s.Lease != nil && number == s.ReplayNumber {
-		event.By, event.Reason = s.Lease.Action.By, s.Lease.Action.Reason
-	}
-	s.record(event)
+	sent, _ := s.sending(number)
+	s.record(Event{Kind: EventReplayed, At: now, By: sent.By, Reason: sent.Reason, ReplayNumber: number, To: &landed, Edit: sent.Edit})
 	s.Replays++
 	s.ReplayNumber = max(s.ReplayNumber, number+1)
 }
@@ -171,14 +167,10 @@ func (s *Status) landing(number int) (Event, bool) {
 	return s.lastEvent(func(e Event) bool { return e.Kind == EventReplayed && e.ReplayNumber == number })
 }
 
-// sentTo returns the destination of a replay, whether or not it is known to have arrived.
-func (s *Status) sentTo(number int) (Place, bool) {
-	if s.Lease != nil && number == s.ReplayNumber {
-		return s.Lease.To, true
+// sending says who sent a replay, where and with which value, whether or not it is known to have arrived.
+func (s *Status) sending(number int) (Event, bool) {
+	if lease := s.Lease; lease != nil && number == s.ReplayNumber {
+		return Event{By: lease.Action.By, Reason: lease.Action.Reason, ReplayNumber: number, To: &lease.To, Edit: lease.Edit}, true
 	}
-	e, found := s.lastEvent(func(e Event) bool { return e.To != nil && e.ReplayNumber == number })
-	if !found {
-		return Place{}, false
-	}
-	return *e.To, true
+	return s.lastEvent(func(e Event) bool { return e.To != nil && e.ReplayNumber == number })
 }

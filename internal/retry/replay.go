@@ -28,6 +28,8 @@ type Request struct {
 	To *Destination
 	// Force allows a letter that was already replayed, and a compacted topic.
 	Force bool
+	// Value, unless it is nil, is sent in place of the letter's own, which is kept.
+	Value []byte
 }
 
 // Outcome is what became of one letter.
@@ -78,7 +80,10 @@ func (h *Handler) Replay(ctx context.Context, letters []*letter.Letter, request 
 		a.lease = letter.NewLease(h.action(request.Actor), a.to, patience+leaseMargin)
 	}
 
-	attempts, err := h.update(ctx, attempts, func(a *attempt, l *letter.Letter) error { return l.Claim(a.lease, request.Force) })
+	attempts, err := h.update(ctx, attempts, func(a *attempt, l *letter.Letter) error {
+		a.lease.Edit = l.AddEdit(request.Value)
+		return l.Claim(a.lease, request.Force)
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -38,6 +38,7 @@ type body struct {
 	PushedBy     string        `cbor:"9,keyasint,omitempty"`
 	Envelope     []byte        `cbor:"10,keyasint,omitempty"`
 	Altered      bool          `cbor:"11,keyasint,omitempty"`
+	Edits        [][]byte      `cbor:"12,keyasint,omitempty"`
 }
 
 type bodyFailure struct {
@@ -72,7 +73,7 @@ func (e *encoder) body(c *letter.Content) ([]byte, []*sharedFrames, error) {
 		Identity: c.Identity, Key: c.Record.Key, Value: c.Record.Value,
 		HeaderNames: make([]string, len(headers)), HeaderValues: make([][]byte, len(headers)),
 		Failures: make([]bodyFailure, len(c.Failures)),
-		Format:   c.Format, Problem: c.Problem, PushedBy: c.PushedBy, Envelope: c.Envelope, Altered: c.Altered,
+		Format:   c.Format, Problem: c.Problem, PushedBy: c.PushedBy, Envelope: c.Envelope, Altered: c.Altered, Edits: c.Edits,
 	}
 	for i, h := range headers {
 		b.HeaderNames[i], b.HeaderValues[i] = h.Name, h.Value
@@ -128,7 +129,7 @@ func decodeBody(stored []byte) (*body, error) {
 func (b *body) content(frames map[string][]byte) (*letter.Content, error) {
 	c := &letter.Content{
 		Identity: b.Identity, Record: letter.Record{Key: b.Key, Value: b.Value},
-		Format: b.Format, Problem: b.Problem, PushedBy: b.PushedBy, Envelope: b.Envelope, Altered: b.Altered,
+		Format: b.Format, Problem: b.Problem, PushedBy: b.PushedBy, Envelope: b.Envelope, Altered: b.Altered, Edits: b.Edits,
 	}
 	for i, name := range b.HeaderNames {
 		c.Record.Headers = append(c.Record.Headers, letter.Header{Name: name, Value: b.HeaderValues[i]})

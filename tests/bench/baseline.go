@@ -35,17 +35,20 @@ func plainStore(ctx context.Context, redis *goredis.Client, id, topic, cause str
 	return err
 }
 
+func plainSubscriber(broker, group string) message.Subscriber {
+	settings := wmkafka.DefaultSaramaSubscriberConfig()
+	settings.Consumer.Offsets.Initial, settings.Version = sarama.OffsetOldest, sarama.DefaultVersion
+	return must(wmkafka.NewSubscriber(wmkafka.SubscriberConfig{
+		Brokers: []string{broker}, Unmarshaler: wmkafka.DefaultMarshaler{}, ConsumerGroup: group, OverwriteSaramaConfig: settings,
+	}, nil))
+}
+
 // plainIntake takes a broker, a Redis address, a group and topics.
 func plainIntake(args []string) {
 	redis := goredis.NewClient(&goredis.Options{Addr: args[1]})
-	settings := wmkafka.DefaultSaramaSubscriberConfig()
-	settings.Consumer.Offsets.Initial, settings.Version = sarama.OffsetOldest, sarama.DefaultVersion
 	router := must(message.NewRouter(message.RouterConfig{}, nil))
 	for topic := range strings.SplitSeq(args[3], ",") {
-		subscriber := must(wmkafka.NewSubscriber(wmkafka.SubscriberConfig{
-			Brokers: args[:1], Unmarshaler: wmkafka.DefaultMarshaler{}, ConsumerGroup: args[2] + topic, OverwriteSaramaConfig: settings,
-		}, nil))
-		router.AddConsumerHandler(topic, topic, subscriber, func(msg *message.Message) error {
+		router.AddConsumerHandler(topic, topic, plainSubscriber(args[0], args[2]+topic), func(msg *message.Message) error {
 			ctx := msg.Context()
 			partition, _ := wmkafka.MessagePartitionFromCtx(ctx)
 			offset, _ := wmkafka.MessagePartitionOffsetFromCtx(ctx)

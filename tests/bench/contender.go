@@ -55,14 +55,17 @@ func (b *bench) startRedrive(store string, flags ...string) *contender {
 	if c.redis != nil {
 		location = "redis://" + c.redis.Address
 	}
-	c.stored = func() int64 {
-		var stats struct{ Open int64 }
-		if body, err := c.try(http.MethodGet, "/v1/stats", nil); err == nil {
-			check(json.Unmarshal(body, &stats))
-		}
-		return stats.Open
+	c.stored = func() int64 { return c.stats().Open }
+	return c.start(b.redrive, append([]string{"serve", "--listen", c.address(), "--store", location, "--log-level", "error"}, flags...)...)
+}
+
+// stats is all zero until Redrive answers.
+func (c *contender) stats() (stats struct{ Open, Replayed int64 }) {
+	var body bytes.Buffer
+	if c.try(http.MethodGet, "/v1/stats", nil, &body) == nil {
+		check(json.Unmarshal(body.Bytes(), &stats))
 	}
-	return c.start(b.redrive, append([]string{"serve", "--listen", c.address(), "--store", location, "--log-level", "warn"}, flags...)...)
+	return stats
 }
 
 func (b *bench) startBaseline(name string, args func(*contender) []string) *contender {
@@ -73,17 +76,32 @@ func (b *bench) startBaseline(name string, args func(*contender) []string) *cont
 
 var peakMemory = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
 
+// peakMiB is zero off Linux. The peak in a child's rusage would include this process's own.
+func (c *contender) peakMiB() int64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.process.Process.Pid))
+	if match := peakMemory.FindSubmatch(status); match != nil {
+		return must(strconv.ParseInt(string(match[1]), 10, 64)) >> 10
+	}
+	return 0
+}
+
+// restart leaves the memory of the work so far behind.
+func (c *contender) restart() {
+	c.end()
+	c.start(c.process.Path, c.process.Args[1:]...).awaitListening()
+}
+
+func (c *contender) end() {
+	check(c.process.Process.Signal(syscall.SIGTERM))
+	_ = c.process.Wait()
+}
+
 // finish verifies the count, and measures what the contender used.
 func (c *contender) finish(want int, perSecond float64) result {
 	if got := c.stored(); got != int64(want) {
 		log.Panicf("stored %d letters, not %d", got, want)
 	}
-	r := result{perSecond: perSecond}
-	// The peak in a child's rusage would include this process's own. Only Linux has this file.
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.process.Process.Pid))
-	if match := peakMemory.FindSubmatch(status); match != nil {
-		r.peakMiB = must(strconv.ParseInt(string(match[1]), 10, 64)) >> 10
-	}
+	r := result{perSecond: perSecond, peakMiB: c.peakMiB()}
 	if c.redis != nil {
 		r.redisBytes = must(strconv.ParseInt(c.redis.Client.InfoMap(context.Background()).Item("Memory", "used_memory"), 10, 64)) / int64(want)
 	}
@@ -91,8 +109,7 @@ func (c *contender) finish(want int, perSecond float64) result {
 }
 
 func (c *contender) stop() {
-	check(c.process.Process.Signal(syscall.SIGTERM))
-	_ = c.process.Wait()
+	c.end()
 	if c.redis != nil {
 		c.redis.Kill()
 	}
@@ -100,27 +117,24 @@ func (c *contender) stop() {
 }
 
 func (c *contender) awaitListening() {
-	await(time.Millisecond, func() bool {
-		_, err := c.try(http.MethodGet, "/healthz", nil)
-		return err == nil
-	})
+	await(time.Millisecond, func() bool { return c.try(http.MethodGet, "/healthz", nil, io.Discard) == nil })
 }
 
 var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}, Timeout: time.Minute}
 
-func (c *contender) try(method, path string, body []byte) ([]byte, error) {
+func (c *contender) try(method, path string, body []byte, answer io.Writer) error {
 	request := must(http.NewRequestWithContext(context.Background(), method, c.url+path, bytes.NewReader(body)))
 	request.Header.Set("Content-Type", "application/json")
 	response, err := client.Do(request)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
-	if err == nil && response.StatusCode >= http.StatusMultipleChoices {
-		err = fmt.Errorf("%s %s: %s", method, path, answer)
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return fmt.Errorf("%s %s: %s", method, path, must(io.ReadAll(response.Body)))
 	}
-	return answer, err
+	_, err = io.Copy(answer, response.Body)
+	return err
 }
 
 func await(every time.Duration, holds func() bool) {

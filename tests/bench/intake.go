@@ -103,6 +103,12 @@ func (b *bench) otherIntake() {
 	count := *letters / 2
 	zstd, spread := standardBacklog(count, 6), standardBacklog(count, 1)
 	zstd.name, zstd.compression = "zstd batches", kgo.ZstdCompression()
+	outage := vary("one 10 KB trace, zstd", count, func(_ int, r *kgo.Record) {
+		f := workload.StandardFailure(0)
+		f.Stack = strings.Repeat(f.Stack, 5)
+		r.Value, r.Headers = r.Key, f.Headers()
+	})
+	outage.compression = kgo.ZstdCompression()
 	spread.name, spread.topics = "100 topics", 100
 
 	b.intake("Intake from Kafka, other inputs",
@@ -114,5 +120,5 @@ func (b *bench) otherIntake() {
 			f.Stack += fmt.Sprintf("\tat com.example.Generated%d.run(Unknown Source)\n", n)
 			r.Headers = f.Headers()
 		}),
-		zstd, spread)
+		zstd, outage, spread)
 }

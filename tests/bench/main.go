@@ -49,6 +49,8 @@ func main() {
 		{"shapes", b.otherIntake},
 		{"push", b.push},
 		{"routes", b.routes},
+		{"older", b.olderRoutes},
+		{"consumer", b.consumer},
 	} {
 		if regexp.MustCompile(*only).MatchString(benchmark.name) {
 			benchmark.run()

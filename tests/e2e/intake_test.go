@@ -95,7 +95,8 @@ func TestABacklogIsStoredInOrderAndReadingItAgainChangesNothing(t *testing.T) {
 	s.Act("replay", 2, object{"to": s.orders})
 	before := []api.Letter{s.Get(1), s.Get(2)}
 	s.Stop()
-	assert.Equal(t, int64(count+1), s.Committed(group(s.Log), s.dlt), "a shutdown commits what is stored")
+	const withTheReturn = count + 1
+	assert.EqualValues(t, withTheReturn, s.Committed(group(s.Log), s.dlt), "a shutdown commits what is stored")
 
 	s.config.Group = s.Prefix + "from-the-start"
 	s.start()

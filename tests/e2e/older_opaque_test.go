@@ -1,7 +1,6 @@
 package e2e_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"slices"
@@ -51,10 +50,8 @@ func requirePlain(c rig.Client, status int, words, route string, body any) {
 }
 
 func entryOf(r *kgo.Record) string {
-	entry, _ := json.Marshal(object{
-		"topic": r.Topic, "partition": r.Partition, "timestamp": r.Timestamp.UnixMilli(), "value": string(r.Value), "key": string(r.Key), "offset": r.Offset,
-	})
-	return string(entry)
+	return fmt.Sprintf(`{"topic": %q, "partition": %d, "timestamp": %d, "value": %q, "key": %q, "offset": %d}`,
+		r.Topic, r.Partition, r.Timestamp.UnixMilli(), r.Value, r.Key, r.Offset)
 }
 
 func TestOpaqueWalkThrough(t *testing.T) {
@@ -70,8 +67,8 @@ func TestOpaqueWalkThrough(t *testing.T) {
 	createdAt, err := time.Parse(localTime, pushed.CreatedAt)
 	require.NoError(t, err)
 	assert.WithinDuration(t, time.Now(), createdAt, time.Minute)
-	want, _ := json.Marshal([]object{{"id": 1, "createdAt": pushed.CreatedAt, "dequeued": false, "message": failed, "exception": trace}})
-	assert.JSONEq(t, string(want), s.Do("GET /dlq/all", nil).Body)
+	assert.JSONEq(t, fmt.Sprintf(`[{"id": 1, "createdAt": %q, "dequeued": false, "message": %q, "exception": %q}]`, pushed.CreatedAt, failed, trace),
+		s.Do("GET /dlq/all", nil).Body)
 	assert.Equal(t, "IllegalStateException: id is <*>", s.Get(1).Title)
 
 	assert.True(t, getOpaque(s.Client, "retry/1").Dequeued)

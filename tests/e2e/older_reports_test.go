@@ -191,7 +191,7 @@ func TestReportErrors(t *testing.T) {
 		delete(body, field)
 		requireReportError(s.Client, http.StatusBadRequest, "bad-request", field[:5], "POST "+reports, body)
 	}
-	for body, words := range map[string]string{`{"service": `: "not valid JSON", `[]`: "not a JSON object", ``: "required"} {
+	for body, words := range map[string]string{`{"service":`: "not valid JSON", `[]`: "not a JSON object", ``: "required"} {
 		requireReportError(s.Client, http.StatusBadRequest, "bad-request", words, "POST "+reports, body)
 	}
 

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -130,6 +131,27 @@ func TestStatesChangeAsDocumented(t *testing.T) {
 	assert.Equal(t, []string{"local", "a test order"}, []string{l.History[1].By, l.History[1].Reason})
 	assert.Equal(t, 2, l.Replays)
 	s.Refused(http.StatusNotFound, "no such letter: 99", rig.Action("replay", 99), nil)
+}
+
+func TestAReplayCanSendAnEditedValueAndTheOriginalIsKept(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	s.orders = s.Topic("small", 3, "max.message.bytes", "1000")
+	s.start().fail(&kgo.Record{Key: []byte("k"), Value: []byte("broken"), Headers: headers("a=1")})
+	s.AwaitCount(1)
+	edit := func(value string) object { return object{"value": object{"text": value}} }
+	s.Refused(http.StatusUnprocessableEntity, "body.value", rig.Action("replay", 1), object{"value": object{}})
+	s.Refused(http.StatusBadGateway, "too large", rig.Action("replay", 1), edit(strings.Repeat("x", 2000)))
+
+	replayed := s.replay(1, edit("mended"))
+	assert.Equal(t, []any{"k", "mended", headers("a=1")}, []any{string(replayed.Key), string(replayed.Value), ownHeaders(t, replayed)})
+	assert.Regexp(t, "-2$", replayID(replayed), "another value is not a resend")
+
+	s.failAgain(replayed, "billing")
+	l := s.AwaitEvents(1, 4)
+	assert.Equal(t, []string{"open", "broken", "mended"}, []string{l.State, *l.Value.Text, *l.History[2].Value.Text})
+	assert.Equal(t, "broken", string(s.replay(1, nil).Value))
+	s.AwaitCount(1)
 }
 
 func TestOtherFailuresOfAReplayAreLinkedNotJoined(t *testing.T) {

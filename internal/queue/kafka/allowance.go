@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"math/rand/v2"
 	"slices"
 
 	"github.com/IBM/sarama"
@@ -12,15 +13,17 @@ import (
 
 const minFetchBytes = 32 << 10
 
-// fetchLimit is the least allowance of any partition that is behind, since any may fill the answer.
-func fetchLimit(partitions []*partition) int32 {
-	var limit int32
-	for _, p := range partitions {
-		if p.allowance > 0 && (limit == 0 || p.allowance < limit) {
-			limit = p.allowance
-		}
+// pickFetch chooses the partitions of one fetch, and its limit. Any of them may fill the answer, so
+// those that are behind take turns, each together with those that have about its allowance.
+func pickFetch(partitions []*partition) (picked []*partition, limit int32) {
+	behind := slices.DeleteFunc(slices.Clone(partitions), func(p *partition) bool { return p.allowance == 0 })
+	if len(behind) == 0 {
+		return partitions, minFetchBytes
 	}
-	return max(limit, minFetchBytes)
+	limit = behind[rand.IntN(len(behind))].allowance //nolint:gosec // Only to take turns.
+	return slices.DeleteFunc(slices.Clone(partitions), func(p *partition) bool {
+		return p.allowance != 0 && (p.allowance < limit || p.allowance > 2*limit)
+	}), limit
 }
 
 func (p *partition) fetchBytes() int32 { return max(p.allowance, minFetchBytes) }

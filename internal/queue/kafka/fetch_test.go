@@ -65,20 +65,21 @@ func TestNoFetchUnpacksToMuchMoreThanABatch(t *testing.T) {
 		shrunk int
 	}
 	plain, zstd := backlog{&partition{}, sarama.CompressionNone, 1}, backlog{&partition{}, sarama.CompressionZSTD, 100}
-	// The broker fills the whole answer from one partition.
-	serve := func(b backlog) (unpacked int) {
-		limit := fetchLimit([]*partition{plain.partition, zstd.partition})
-		unpacked = int(min(limit, b.fetchBytes())) * b.shrunk
+	largest := map[backlog]int{}
+	for round := range 200 {
+		picked, limit := pickFetch([]*partition{plain.partition, zstd.partition})
+		// The broker fills the whole answer from one partition.
+		b := plain
+		if picked[round%len(picked)] == zstd.partition {
+			b = zstd
+		}
+		unpacked := int(min(limit, b.fetchBytes())) * b.shrunk
 		records := []*sarama.Records{{RecordBatch: &sarama.RecordBatch{Codec: b.codec}}}
 		b.learn(&sarama.FetchResponseBlock{LastStableOffset: 1, RecordsSet: records}, limit, unpacked)
-		return unpacked
+		largest[b] = max(largest[b], unpacked)
 	}
-	serve(plain)
-	assert.Equal(t, maxBatchBytes, serve(plain), "an uncompressed backlog is read at full size at once")
-	for range 20 {
-		assert.LessOrEqual(t, serve(zstd), maxBatchBytes)
-		assert.LessOrEqual(t, serve(plain), maxBatchBytes)
+	for _, b := range []backlog{plain, zstd} {
+		assert.LessOrEqual(t, largest[b], maxBatchBytes)
+		assert.Greater(t, largest[b], maxBatchBytes*9/10, "and neither is held to the other's limit")
 	}
-	zstd.learn(&sarama.FetchResponseBlock{}, minFetchBytes, 0)
-	assert.Equal(t, maxBatchBytes, serve(plain), "a partition that has caught up slows no other")
 }

@@ -80,7 +80,7 @@ func (r *reader) startFetches(ctx context.Context) {
 		}
 	}
 	for leader, partitions := range byLeader {
-		limit := fetchLimit(partitions)
+		partitions, limit := pickFetch(partitions)
 		request := newFetchRequest(longPoll, limit)
 		for _, p := range partitions {
 			request.AddBlock(p.topic, p.number, p.next.Offset, p.fetchBytes(), anyLeaderEpoch)

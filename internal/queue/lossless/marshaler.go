@@ -5,7 +5,6 @@ package lossless
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"maps"
 	"slices"
 
@@ -30,10 +29,8 @@ func (Marshaler) Unmarshal(record *sarama.ConsumerMessage) (*message.Message, er
 	if err != nil {
 		return nil, err
 	}
-	// A message that was forwarded with its metadata may bring the key along as a header.
-	exact, err := json.Marshal(slices.DeleteFunc(slices.Clone(record.Headers), func(h *sarama.RecordHeader) bool { return string(h.Key) == headersKey }))
-	msg.Metadata.Set(headersKey, string(exact))
-	return msg, err
+	msg.Metadata.Set(headersKey, packHeaders(record))
+	return msg, nil
 }
 
 // Marshal implements wmkafka.Marshaler.
@@ -76,18 +73,18 @@ func NewMessage(ctx context.Context, record letter.Record, partition int32) *mes
 func RecordOf(msg *message.Message) letter.Record {
 	record := letter.Record{Value: msg.Payload}
 	record.Key, _ = wmkafka.MessageKeyFromCtx(msg.Context())
-	var exact []sarama.RecordHeader
-	if json.Unmarshal([]byte(msg.Metadata.Get(headersKey)), &exact) == nil {
-		for _, h := range exact {
-			record.Headers = append(record.Headers, letter.Header{Name: string(h.Key), Value: h.Value})
-		}
+	offset, _ := wmkafka.MessagePartitionOffsetFromCtx(msg.Context())
+	if exact, ok := unpackHeaders([]byte(msg.Metadata.Get(headersKey)), offset); ok {
+		record.Headers = exact
 		return record
 	}
 	if msg.UUID != "" {
 		record.Headers = []letter.Header{{Name: wmkafka.UUIDHeaderKey, Value: []byte(msg.UUID)}}
 	}
 	for _, name := range slices.Sorted(maps.Keys(msg.Metadata)) {
-		record.Headers = append(record.Headers, letter.Header{Name: name, Value: []byte(msg.Metadata[name])})
+		if name != headersKey {
+			record.Headers = append(record.Headers, letter.Header{Name: name, Value: []byte(msg.Metadata[name])})
+		}
 	}
 	return record
 }
