@@ -95,14 +95,15 @@ func TestABacklogIsStoredInOrderAndReadingItAgainChangesNothing(t *testing.T) {
 	s.Act("replay", 2, object{"to": s.orders})
 	before := []api.Letter{s.Get(1), s.Get(2)}
 	s.Stop()
-	const withTheReturn = count + 1
-	assert.EqualValues(t, withTheReturn, s.Committed(group(s.Log), s.dlt), "a shutdown commits what is stored")
+	assert.EqualValues(t, count+1, s.Committed(group(s.Log), s.dlt), "a shutdown commits what is stored")
 
 	s.config.Group = s.Prefix + "from-the-start"
 	s.start()
 	rig.Eventually(t, "the second reading", func() bool { return s.Committed(s.config.Group, s.dlt) == count+1 })
 	s.AwaitCount(count)
-	assert.Equal(t, before, []api.Letter{s.Get(1), s.Get(2)})
+	for _, l := range before {
+		assert.Equal(t, l, s.Get(l.ID))
+	}
 }
 
 func TestANewStoreRefillsEvenInAnOldGroup(t *testing.T) {
