@@ -26,7 +26,7 @@ func (f RetrierFunc) Retry(ctx context.Context, l Letter) error { return f(ctx, 
 
 // WithRetrier adds an endpoint that is a Retrier. Letters reach it by a Route whose destination has the name.
 func WithRetrier(name string, retrier Retrier) Option {
-	return func(o *options) { o.retriers[name] = retrier }
+	return func(o *options) { o.Targets[name] = retrierTarget(retrier) }
 }
 
 // Letter is a message that is being replayed. A nil slice is null, which differs from empty.

@@ -16,21 +16,20 @@ import (
 )
 
 const (
-	defaultListen = "127.0.0.1:8080"
 	// Long enough for a replay under way to be sent and recorded.
 	shutdownTimeout = 25 * time.Second
 )
 
 // Listen opens the configured address. Without credentials it refuses any but loopback.
 func (s *Service) Listen() (net.Listener, error) {
-	listen := cmp.Or(s.config.Listen, defaultListen)
+	listen := cmp.Or(s.config.Listen, config.DefaultListen)
 	address, err := net.ResolveTCPAddr("tcp", listen)
 	if err != nil {
 		return nil, fmt.Errorf("the listen address must be host:port: %w", err)
 	}
 	if !address.IP.IsLoopback() && !s.api.Auth.HasCredentials() {
 		return nil, fmt.Errorf("%s can be reached from other machines, and no credentials are configured; set %s, or listen on %s",
-			listen, config.TokenVariable, defaultListen)
+			listen, config.TokenVariable, config.DefaultListen)
 	}
 	listener, err := net.ListenTCP("tcp", address)
 	if err != nil {
@@ -45,9 +44,9 @@ func (s *Service) Serve(ctx context.Context, listener net.Listener) error {
 		Handler:           s.api,
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
-		ErrorLog:          slog.NewLogLogger(s.served.Log.Handler(), slog.LevelWarn),
+		ErrorLog:          slog.NewLogLogger(s.app.Log.Handler(), slog.LevelWarn),
 	}
-	s.served.Log.Info("listening", "url", "http://"+listener.Addr().String())
+	s.app.Log.Info("listening", "url", "http://"+listener.Addr().String())
 
 	work, ctx := errgroup.WithContext(ctx)
 	work.Go(func() error { return s.Run(ctx) })
@@ -59,7 +58,7 @@ func (s *Service) Serve(ctx context.Context, listener net.Listener) error {
 	})
 	work.Go(func() error {
 		<-ctx.Done()
-		s.served.Log.Info("finishing the work in hand")
+		s.app.Log.Info("finishing the work in hand")
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
 		defer cancel()
 		return server.Shutdown(ctx)

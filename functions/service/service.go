@@ -4,53 +4,46 @@ package service
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"net/http"
-	"time"
 
 	"github.com/redrive/redrive/internal/api"
+	"github.com/redrive/redrive/internal/app"
 	"github.com/redrive/redrive/internal/auth"
+	"github.com/redrive/redrive/internal/queue"
 	"github.com/redrive/redrive/internal/router"
-)
-
-const (
-	reclaimEvery = 5 * time.Second
-	surveyEvery  = 2 * time.Second
-	// Between evaluations, an alert pass only tries failed channels again.
-	maxAlertTick = 5 * time.Second
+	"github.com/redrive/redrive/internal/store/sqlite"
 )
 
 // Service is Redrive: an HTTP handler, and background work that Run does.
 type Service struct {
 	config Config
-	*functions
-	api *api.API
+	app    *app.App
+	api    *api.API
 }
 
 // Option adds to a Service what a config file cannot hold.
 type Option func(*options)
 
 type options struct {
-	log      *slog.Logger
-	retriers map[string]Retrier
+	app.Options
 }
 
 // WithLogger sets the logger, in place of slog.Default(). Config.Log is for the binary alone.
-func WithLogger(log *slog.Logger) Option { return func(o *options) { o.log = log } }
+func WithLogger(log *slog.Logger) Option { return func(o *options) { o.Log = log } }
 
 // New checks the config and the store. A store or a broker that is only down is no error: the
 // service waits for it, and /readyz says so.
 func New(ctx context.Context, config Config, with ...Option) (*Service, error) {
-	o := options{log: slog.Default(), retriers: map[string]Retrier{}}
+	o := options{app.Options{Log: slog.Default(), Targets: map[string]queue.Target{}, OpenSQLite: sqlite.Open}}
 	for _, apply := range with {
 		apply(&o)
 	}
-	f := &functions{}
-	if err := f.build(ctx, &config, o); err != nil {
-		return nil, errors.Join(err, f.close())
+	built, err := app.New(ctx, &config, o.Options)
+	if err != nil {
+		return nil, err
 	}
-	return &Service{config: config, functions: f, api: api.New(f.served)}, nil
+	return &Service{config: config, app: built, api: api.New(built.Functions)}, nil
 }
 
 // Handler returns the HTTP API. To mount it under a prefix, use http.StripPrefix, and put the
@@ -77,28 +70,23 @@ func WithCaller(ctx context.Context, name string, role Role) context.Context {
 // Run reads the sources, and does the background work. It returns once ctx has ended and the work in
 // hand is finished.
 func (s *Service) Run(ctx context.Context) error {
-	shared, err := router.New(s.served.Log)
+	shared, err := router.New(s.app.Log)
 	if err != nil {
 		return err
 	}
-	if len(s.clusters) == 0 {
-		s.served.Log.Info("no Kafka is configured, so letters arrive by HTTP only; --kafka HOST:PORT adds one")
+	if len(s.app.Clusters) == 0 {
+		s.app.Log.Info("no Kafka is configured, so letters arrive by HTTP only; --kafka HOST:PORT adds one")
 	}
-	for name, cluster := range s.clusters {
-		if err := shared.AddQueue("ingest/"+name, cluster.NewSubscriber(s.store), s.served.Ingest, cluster.NewPoisonPublisher()); err != nil {
+	for name, cluster := range s.app.Clusters {
+		if err := shared.AddQueue("ingest/"+name, cluster.NewSubscriber(s.app.Store), s.app.Ingest, cluster.NewPoisonPublisher()); err != nil {
 			return err
 		}
 	}
-	shared.AddTick("retry", router.Schedule{Every: reclaimEvery}, func(ctx context.Context) error {
-		_, err := s.served.Retry.Reclaim(ctx)
-		return err
-	})
-	shared.AddTick("list", router.Schedule{Every: surveyEvery, Wake: s.sourcesChanged}, s.served.List.Survey)
-	if s.alert != nil {
-		shared.AddTick("alert", router.Schedule{Every: min(s.alert.Rules.Every, maxAlertTick), Overlap: true}, s.alert.Pass)
+	for function, pass := range s.app.Passes() {
+		shared.AddTick(string(function), router.NewTicker(pass.Schedule), pass.Run)
 	}
 	return shared.Run(ctx)
 }
 
 // Close ends the connections. Call it after Run has returned.
-func (s *Service) Close() error { return s.close() }
+func (s *Service) Close() error { return s.app.Close() }

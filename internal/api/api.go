@@ -35,8 +35,12 @@ type Functions struct {
 	Checks map[string]func(context.Context) error
 	// BasePath is the prefix under which callers reach the API, and which they have lost by the time they get here.
 	BasePath string
-	Auth     *auth.Authenticator
-	Log      *slog.Logger
+	// Only, if set, refuses the operations of every other function.
+	Only Function
+	// MaxResponseBytes, if set, makes pages end before they pass it.
+	MaxResponseBytes int
+	Auth             *auth.Authenticator
+	Log              *slog.Logger
 }
 
 // API is an http.Handler.
@@ -101,6 +105,13 @@ func callerName(ctx context.Context) string {
 
 // register adds an operation that only a role may call. Its errors become problem documents.
 func register[In, Out any](a *API, role auth.Role, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
+	function := functionFor(role)
+	if a.Only != "" && a.Only != function {
+		op.Middlewares = append(op.Middlewares, func(ctx huma.Context, _ func(huma.Context)) {
+			_ = huma.WriteErr(a.huma, ctx, http.StatusNotFound, fmt.Sprintf("the %s function serves this route, and this is %s", function, a.Only))
+		})
+	}
+	op.Extensions = map[string]any{FunctionExtension: function}
 	if role != public {
 		op.Description += fmt.Sprintf("\n\nNeeds the role `%s`.", role)
 		op.Security = []map[string][]string{{bearerScheme: {string(role)}}}

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -34,17 +35,7 @@ func (a *API) addReads() {
 	register(a, auth.Viewer, huma.Operation{
 		OperationID: "listLetters", Method: http.MethodGet, Path: "/v1/letters", Tags: []string{lettersTag},
 		Summary: "List letters", Description: "Newest first. Long keys, values and messages are shortened.",
-	}, func(ctx context.Context, in *listInput) (*answer[LetterPage], error) {
-		page, err := a.List.Letters(ctx, store.Query{Select: in.selection(), Limit: in.Limit, Cursor: in.Cursor, Part: store.Whole})
-		if err != nil {
-			return nil, err
-		}
-		out := LetterPage{Letters: make([]LetterSummary, len(page.Letters)), Next: page.Next}
-		for i, l := range page.Letters {
-			out.Letters[i] = summaryOf(l)
-		}
-		return &answer[LetterPage]{out}, nil
-	})
+	}, a.listLetters)
 
 	register(a, auth.Viewer, huma.Operation{
 		OperationID: "getLetter", Method: http.MethodGet, Path: "/v1/letters/{id}", Tags: []string{lettersTag},
@@ -52,6 +43,30 @@ func (a *API) addReads() {
 	}, func(ctx context.Context, in *LetterPath) (*answer[Letter], error) {
 		return answerLetter(a.List.Letter(ctx, in.ID))
 	})
+}
+
+func (a *API) listLetters(ctx context.Context, in *listInput) (*answer[LetterPage], error) {
+	for query := (store.Query{Select: in.selection(), Limit: in.Limit, Cursor: in.Cursor, Part: store.Whole}); ; {
+		page, err := a.List.Letters(ctx, query)
+		if err != nil {
+			return nil, err
+		}
+		out := LetterPage{Letters: make([]LetterSummary, len(page.Letters)), Next: page.Next}
+		for i, l := range page.Letters {
+			out.Letters[i] = summaryOf(l)
+		}
+		if query.Limit = len(page.Letters) / 2; query.Limit == 0 || a.fits(out) {
+			return &answer[LetterPage]{out}, nil
+		}
+	}
+}
+
+func (a *API) fits(body any) bool {
+	if a.MaxResponseBytes == 0 {
+		return true
+	}
+	encoded, err := json.Marshal(body)
+	return err != nil || len(encoded) < a.MaxResponseBytes
 }
 
 func answerLetter(l *letter.Letter, err error) (*answer[Letter], error) {

@@ -28,6 +28,9 @@ type Config struct {
 	Log      Log               `yaml:"log"`
 }
 
+// DefaultListen is the HTTP address when none is given.
+const DefaultListen = "127.0.0.1:8080"
+
 // DefaultEndpoint is the name of the endpoint that --kafka sets.
 const DefaultEndpoint = "default"
 

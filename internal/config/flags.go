@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"os"
 	"strings"
+
+	"github.com/alecthomas/kong"
 )
 
 // Flags are the settings that the command line and the environment can give. Each beats the file.
@@ -21,6 +23,19 @@ type Flags struct {
 
 // TokenVariable holds one admin token. It is no flag, because other users can see a command line.
 const TokenVariable = "REDRIVE_TOKEN" //nolint:gosec // The name, not the token.
+
+// FromEnvironment is Load for a program that has no command line.
+func FromEnvironment() (Config, error) {
+	var flags Flags
+	parser, err := kong.New(&flags)
+	if err == nil {
+		_, err = parser.Parse(nil)
+	}
+	if err != nil {
+		return Config{}, err
+	}
+	return flags.Load()
+}
 
 // Load reads the file that the flags name, if any, and lays the flags over it.
 func (f Flags) Load() (Config, error) {

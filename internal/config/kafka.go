@@ -80,7 +80,7 @@ func (e *KafkaEndpoint) connection(into *kafka.Config) (err error) {
 	}
 
 	hasLogin, hasTLSFiles := e.Key != "" || e.Secret != "" || e.Mechanism != "", e.TLS != TLS{}
-	useSASL, useTLS := hasLogin, hasTLSFiles
+	useSASL, useTLS, mechanism := hasLogin, hasTLSFiles, strings.ToUpper(cmp.Or(e.Mechanism, "PLAIN"))
 	if scheme != "" {
 		if !slices.Contains([]string{"plaintext", "ssl", "sasl", "sasl_plaintext", "sasl_ssl", "ssl_sasl"}, scheme) {
 			return fmt.Errorf("%s:// is not one of plaintext://, ssl://, sasl:// and sasl_ssl://", scheme)
@@ -94,11 +94,13 @@ func (e *KafkaEndpoint) connection(into *kafka.Config) (err error) {
 		return fmt.Errorf(`it has "key" or "secret", but %s:// does not log in; use sasl_ssl:// or sasl://`, scheme)
 	case hasTLSFiles && !useTLS:
 		return fmt.Errorf(`it has "tls" settings, but %s:// does not encrypt; use ssl:// or sasl_ssl://`, scheme)
-	case useSASL && (e.Key == "" || e.Secret == ""):
+	case mechanism == kafka.MSKIAM && (!useTLS || e.Key+e.Secret != ""):
+		return errors.New(`AWS_MSK_IAM needs sasl_ssl://, and takes no "key" or "secret"`)
+	case useSASL && mechanism != kafka.MSKIAM && (e.Key == "" || e.Secret == ""):
 		return errors.New(`SASL needs "key" and "secret" on the endpoint in the config file`)
 	}
 	if useSASL {
-		into.SASL = &kafka.SASL{Mechanism: strings.ToUpper(cmp.Or(e.Mechanism, "PLAIN")), User: e.Key, Password: e.Secret}
+		into.SASL = &kafka.SASL{Mechanism: mechanism, User: e.Key, Password: e.Secret}
 	}
 	if useTLS {
 		into.TLS, err = e.TLS.load()

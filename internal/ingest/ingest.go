@@ -53,6 +53,9 @@ func (h *Handler) Receive(ctx context.Context, records queue.Batch) error {
 		} else if err := readReport(a); err != nil {
 			a.Problem = "the record is not a dead letter of this topic: " + err.Error()
 		}
+		if delivery.Problem != "" {
+			a.Problem, a.Altered = delivery.Problem, true
+		}
 		a.Origin.Service = cmp.Or(a.Origin.Service, h.Services[delivery.Source.Topic])
 		admissions[i] = &admission{Arrival: group(a)}
 	}

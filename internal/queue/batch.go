@@ -16,6 +16,8 @@ type Delivery struct {
 	Source letter.Place
 	// Time is the record's own timestamp, or negative when it has none.
 	Time letter.Instant
+	// Problem, if set, says why Record holds what came as it came, and not the record's own bytes.
+	Problem string
 }
 
 // Batch is deliveries that are acknowledged together.

@@ -1,6 +1,7 @@
 package router
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -17,14 +18,25 @@ import (
 
 func isPermanent(err error) bool { return errors.Is(err, queue.ErrPermanent) }
 
-// quietWhenCancelled spares the log one line for each batch in flight: the subscriber says why it stopped.
-func quietWhenCancelled(next message.HandlerFunc) message.HandlerFunc {
-	return func(msg *message.Message) ([]*message.Message, error) {
-		_, err := next(msg)
-		if err != nil && msg.Context().Err() != nil {
-			return nil, msg.Context().Err()
+// reportFailure logs why a message is nacked, and tells an Inlet's caller. It is quiet when the
+// message was called off: whoever did that says why.
+func reportFailure(log *slog.Logger, consequence string) message.HandlerMiddleware {
+	return func(next message.HandlerFunc) message.HandlerFunc {
+		return func(msg *message.Message) ([]*message.Message, error) {
+			ctx := msg.Context()
+			_, err := next(msg)
+			if err == nil {
+				return nil, nil
+			}
+			if cause, isAwaited := ctx.Value(causeKey{}).(*error); isAwaited {
+				*cause = err
+			}
+			if ctx.Err() == nil {
+				log.Warn(consequence, "error", err)
+			}
+			// Watermill nacks for this error without logging it again.
+			return nil, context.Canceled
 		}
-		return nil, err
 	}
 }
 

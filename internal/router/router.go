@@ -62,18 +62,13 @@ func (r *Router) AddQueue(name string, source message.Subscriber, receiver Recei
 	handler := r.router.AddConsumerHandler(name, name, source, func(msg *message.Message) error {
 		return receiver.Receive(msg.Context(), queue.BatchOf(msg))
 	})
-	handler.AddMiddleware(quietWhenCancelled, isolate(poisonQueue), waitOutOutages(log), recoverer(log))
+	handler.AddMiddleware(reportFailure(log, "a batch was not stored, and will come again"), isolate(poisonQueue), waitOutOutages(log), recoverer(log))
 	return nil
 }
 
-// AddTick runs one pass of background work at the start, and again as the schedule says.
-func (r *Router) AddTick(name string, schedule Schedule, pass func(context.Context) error) {
+// AddTick runs one pass of background work for each message of a source. A pass that fails is nacked.
+func (r *Router) AddTick(name string, source message.Subscriber, pass func(context.Context) error) {
 	log := r.log.With("handler", name)
-	handler := r.router.AddConsumerHandler(name, name, ticker(schedule), func(msg *message.Message) error {
-		if err := pass(msg.Context()); err != nil && msg.Context().Err() == nil {
-			log.Warn("a background pass failed; the next will try again", "error", err)
-		}
-		return nil
-	})
-	handler.AddMiddleware(recoverer(log))
+	handler := r.router.AddConsumerHandler(name, name, source, func(msg *message.Message) error { return pass(msg.Context()) })
+	handler.AddMiddleware(reportFailure(log, "a background pass failed; the next will try again"), recoverer(log))
 }

@@ -161,7 +161,7 @@ func TestTicksGoOnAfterAFailureAndAPanic(t *testing.T) {
 		r, err := router.New(slog.New(slog.DiscardHandler))
 		require.NoError(t, err)
 		passes := 0
-		r.AddTick("pass", router.Schedule{Every: time.Minute}, func(context.Context) error {
+		r.AddTick("pass", router.NewTicker(router.Schedule{Every: time.Minute}), func(context.Context) error {
 			if passes++; passes == 1 {
 				panic("once")
 			}

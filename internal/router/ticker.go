@@ -17,7 +17,10 @@ type Schedule struct {
 	Wake <-chan struct{}
 }
 
-// ticker is a Watermill subscriber whose messages mean that it is time for a pass.
+// NewTicker returns a Watermill subscriber whose messages mean that it is time for a pass: one at the
+// start, and more as the schedule says.
+func NewTicker(schedule Schedule) message.Subscriber { return ticker(schedule) }
+
 type ticker Schedule
 
 func (t ticker) Subscribe(ctx context.Context, _ string) (<-chan *message.Message, error) {

@@ -40,7 +40,7 @@ type Config struct {
 	OnChange func()
 }
 
-// SASL is a login. Mechanism is PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512.
+// SASL is a login. Mechanism is PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, or MSKIAM, which has no user.
 type SASL struct {
 	Mechanism string
 	User      string
@@ -61,6 +61,8 @@ func (c *Config) Sarama() (*sarama.Config, error) {
 	s.Metadata.AllowAutoTopicCreation = false
 	s.Metadata.Full = false
 	s.Metadata.Retry.Max = 1
+	// Redrive asks when it needs to know, so nothing has to run in the background.
+	s.Metadata.RefreshFrequency = 0
 
 	s.Producer.Timeout = requestTimeout
 	// The broker knows each topic's limit; sarama's default would refuse what many topics take.
@@ -87,8 +89,10 @@ func (c *Config) Sarama() (*sarama.Config, error) {
 			login.SCRAMClientGeneratorFunc = func() sarama.SCRAMClient { return &scramClient{hash: scram.SHA256} }
 		case sarama.SASLTypeSCRAMSHA512:
 			login.SCRAMClientGeneratorFunc = func() sarama.SCRAMClient { return &scramClient{hash: scram.SHA512} }
+		case MSKIAM:
+			login.Mechanism, login.TokenProvider = sarama.SASLTypeOAuth, mskTokens{regionOf(c.Brokers)}
 		default:
-			return nil, fmt.Errorf("mechanism %q is not one of PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512", c.SASL.Mechanism)
+			return nil, fmt.Errorf("mechanism %q is not one of PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 and AWS_MSK_IAM", c.SASL.Mechanism)
 		}
 	}
 	return s, s.Validate()

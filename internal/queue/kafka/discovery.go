@@ -51,21 +51,18 @@ type verdict struct {
 	at               time.Time
 }
 
-// Health returns why the cluster cannot be used, by the last attempt to list its topics. It does no I/O.
-func (e *Endpoint) Health() error {
+// Health returns why the cluster cannot be used. It asks the cluster only if nothing else has lately.
+func (e *Endpoint) Health(ctx context.Context) error {
 	if denied := e.groupDenied.Load(); denied != nil {
 		return *denied
 	}
 	e.catalog.mu.Lock()
-	defer e.catalog.mu.Unlock()
-	switch {
-	case e.catalog.err != nil:
-		return e.catalog.err
-	case time.Since(e.catalog.at) > silentTooLong:
-		return e.unreachable(errors.New("no answer yet"))
-	default:
-		return nil
+	at, err := e.catalog.at, e.catalog.err
+	e.catalog.mu.Unlock()
+	if time.Since(at) > silentTooLong {
+		_, err = e.discover(ctx)
 	}
+	return err
 }
 
 // discover returns the sources, sorted by name. A result is reused for a moment.

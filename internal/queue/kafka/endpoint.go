@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -25,7 +26,8 @@ type Endpoint struct {
 	destinations glob.Set
 	catalog      catalog
 	// groupDenied is set while the broker refuses the consumer group, which no request but a join shows.
-	groupDenied atomic.Pointer[error]
+	groupDenied  atomic.Pointer[error]
+	isSubscribed atomic.Bool
 }
 
 // NewEndpoint checks the config.
@@ -55,6 +57,14 @@ func (e *Endpoint) Close() error {
 		return err
 	}
 	return nil
+}
+
+// HasBroker reports whether a host is among the configured ones, whatever the port.
+func (e *Endpoint) HasBroker(address string) bool {
+	host := func(address string) string {
+		return strings.ToLower(address[:max(0, strings.LastIndexByte(address, ':'))])
+	}
+	return slices.ContainsFunc(e.config.Brokers, func(own string) bool { return host(own) == host(address) })
 }
 
 // askAny sends a request that any broker can answer, and turns to another if the first fails.

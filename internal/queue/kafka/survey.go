@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/IBM/sarama"
 
@@ -26,8 +27,13 @@ func (e *Endpoint) Survey(ctx context.Context, positions map[string]letter.Posit
 		for i, s := range sources {
 			status := &statuses[i]
 			status.Topic, status.Partitions = s.name, s.partitions
+			isRead := e.isSubscribed.Load()
 			for partition := range int32(s.partitions) { //nolint:gosec // Kafka counts them in 32 bits.
-				position := positions[e.positionKey(s, partition)]
+				position, known := positions[e.positionKey(s, partition)]
+				if delivered, found := positions[DeliveredKey(e.place(s.name, partition, 0))]; found && delivered.Offset >= position.Offset {
+					position.Offset, known = delivered.Offset, true
+				}
+				isRead = isRead || known
 				status.Expired += position.Expired
 				status.ExpiredAt = max(status.ExpiredAt, position.ExpiredAt)
 
@@ -42,10 +48,17 @@ func (e *Endpoint) Survey(ctx context.Context, positions map[string]letter.Posit
 				status.Problem = "Redrive may not read this topic"
 			} else if e.groupDenied.Load() != nil {
 				status.Problem = "Redrive may not use its consumer group"
+			} else if !isRead && status.Lag > 0 {
+				status.Problem = "nothing has read this topic; it needs an event source mapping"
 			}
 		}
 		return statuses, nil
 	})
+}
+
+// DeliveredKey names a partition's position when something else reads it, and does not tell the topic's id.
+func DeliveredKey(at letter.Place) string {
+	return fmt.Sprintf("%s/%s/delivered/%d", at.Endpoint, at.Topic, at.Partition)
 }
 
 type topicPartition struct {

@@ -67,6 +67,15 @@ type destination struct {
 
 func (e *Endpoint) describe(ctx context.Context, topic string) *destination {
 	d, err := await(ctx, func() (*destination, error) {
+		// Only its records show whether such a topic is a source, and this process may not have looked yet.
+		if possible, _ := e.names.match(topic); possible {
+			if _, err := e.discover(ctx); err != nil {
+				return nil, err
+			}
+			if err := e.Permits(topic); err != nil {
+				return nil, err
+			}
+		}
 		if err := e.client.RefreshMetadata(topic); err != nil {
 			return nil, err
 		}

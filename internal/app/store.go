@@ -1,4 +1,4 @@
-package service
+package app
 
 import (
 	"context"
@@ -13,18 +13,20 @@ import (
 
 	"github.com/redrive/redrive/internal/store"
 	"github.com/redrive/redrive/internal/store/redis"
-	"github.com/redrive/redrive/internal/store/sqlite"
 )
 
-const startTimeout = 10 * time.Second
+// Lambda allows 10 seconds for a start.
+const startTimeout = 5 * time.Second
 
-func (f *functions) openStore(ctx context.Context, location string) error {
-	repository, kind, shown, err := open(location)
+type sqliteOpener = func(path string, shards int) (*store.Repository, error)
+
+func (a *App) openStore(ctx context.Context, location string, openSQLite sqliteOpener) error {
+	repository, kind, shown, err := open(location, openSQLite)
 	if err != nil {
 		return fmt.Errorf("store: %w", err)
 	}
-	f.store = repository
-	f.served.Checks[kind+" (store)"] = func(ctx context.Context) error {
+	a.Store = repository
+	a.Checks[kind+" (store)"] = func(ctx context.Context) error {
 		_, _, err := repository.Identify(ctx)
 		return err
 	}
@@ -35,27 +37,30 @@ func (f *functions) openStore(ctx context.Context, location string) error {
 	case errors.Is(err, store.ErrUnusable):
 		return fmt.Errorf("%s: %w", shown, err)
 	case err != nil:
-		f.served.Log.Warn("the store does not answer; waiting for it", "store", shown, "error", err)
+		a.Log.Warn("the store does not answer; waiting for it", "store", shown, "error", err)
 	default:
-		f.served.Log.Info("opened the store", "store", shown, "id", id)
+		a.Log.Info("opened the store", "store", shown, "id", id)
 	}
 	return nil
 }
 
 // open also returns the location without its secrets.
-func open(location string) (repository *store.Repository, kind, shown string, err error) {
+func open(location string, openSQLite sqliteOpener) (repository *store.Repository, kind, shown string, err error) {
 	if location == "" {
 		location = "sqlite://" + filepath.Join(xdg.DataHome, "redrive", "redrive.db")
 	}
 	// The path is taken as typed, since people do not escape a % or a # in a file's name.
 	if path, isSQLite := strings.CutPrefix(location, "sqlite://"); isSQLite {
+		if openSQLite == nil {
+			return nil, "", "", errors.New("a function has no disk that lasts; set REDRIVE_STORE to a Redis URL")
+		}
 		if trimmed := strings.TrimPrefix(path, "/"); filepath.VolumeName(trimmed) != "" {
 			path = trimmed
 		}
 		if !filepath.IsAbs(path) || strings.Contains(path, "?") {
 			return nil, "", "", errors.New("a SQLite store is an absolute path with no options, as in sqlite:///var/lib/redrive/redrive.db")
 		}
-		repository, err = sqlite.Open(path, 1)
+		repository, err = openSQLite(path, 1)
 		return repository, "sqlite", location, err
 	}
 	u, err := url.Parse(location)

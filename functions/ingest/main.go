@@ -1,0 +1,9 @@
+// Command ingest is the Lambda function that stores Kafka events, and serves the routes that push.
+package main
+
+import (
+	"github.com/redrive/redrive/internal/api"
+	"github.com/redrive/redrive/internal/lambda"
+)
+
+func main() { lambda.Start(api.Ingest) }

@@ -1,0 +1,149 @@
+// Package app builds the four functions from a config. The binary and the Lambda functions differ
+// only in what they feed them.
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/redrive/redrive/internal/alert"
+	"github.com/redrive/redrive/internal/api"
+	"github.com/redrive/redrive/internal/config"
+	"github.com/redrive/redrive/internal/ingest"
+	"github.com/redrive/redrive/internal/list"
+	"github.com/redrive/redrive/internal/logs"
+	"github.com/redrive/redrive/internal/queue"
+	"github.com/redrive/redrive/internal/queue/kafka"
+	"github.com/redrive/redrive/internal/retry"
+	"github.com/redrive/redrive/internal/store"
+)
+
+// App is the four functions, and the connections that they share.
+type App struct {
+	api.Functions
+	Store    *store.Repository
+	Clusters map[string]*kafka.Endpoint
+
+	// alert is nil when alerts are off.
+	alert          *alert.Handler
+	sourcesChanged chan struct{}
+}
+
+// Options are what a config cannot hold.
+type Options struct {
+	Log *slog.Logger
+	// Targets are further endpoints, by name.
+	Targets map[string]queue.Target
+	// OpenSQLite is nil in a program that does not link SQLite.
+	OpenSQLite sqliteOpener
+}
+
+// New checks the config and the store. A store or a broker that is only down is no error.
+func New(ctx context.Context, cfg *config.Config, o Options) (*App, error) {
+	a := &App{}
+	if err := a.build(ctx, cfg, o); err != nil {
+		return nil, errors.Join(err, a.Close())
+	}
+	return a, nil
+}
+
+// build checks all of the config before it opens the store, so that a mistake creates nothing.
+func (a *App) build(ctx context.Context, cfg *config.Config, o Options) error {
+	log := logs.Throttle(o.Log)
+	a.Functions = api.Functions{Log: log, Checks: map[string]func(context.Context) error{}}
+	baseURL, err := url.Parse(strings.TrimSuffix(cmp.Or(cfg.PublicURL, "http://"+cmp.Or(cfg.Listen, config.DefaultListen)), "/"))
+	if cfg.PublicURL != "" && (err != nil || baseURL.Host == "" || baseURL.User != nil || baseURL.RawQuery != "") {
+		return errors.New("publicURL must be a URL such as https://redrive.example.com")
+	}
+	baseURL = cmp.Or(baseURL, &url.URL{})
+	a.BasePath = baseURL.Path
+
+	authenticator, authErr := cfg.Auth.Authenticator()
+	formats, formatsErr := cfg.FormatSet()
+	// Alerts have a cooldown of their own, which the throttle must not lengthen.
+	rules, channels, alertsErr := cfg.Alerts.Build(o.Log)
+	targets, targetsErr := a.connect(cfg, o)
+	if err := errors.Join(authErr, formatsErr, alertsErr, targetsErr); err != nil {
+		return err
+	}
+	resolver, err := cfg.Resolver(targets)
+	if err != nil {
+		return err
+	}
+	if err := a.openStore(ctx, cfg.Store, o.OpenSQLite); err != nil {
+		return err
+	}
+
+	surveyors, defaultEndpoint := map[string]queue.Surveyor{}, config.DefaultEndpoint
+	for name, cluster := range a.Clusters {
+		if surveyors[name] = cluster; len(a.Clusters) == 1 {
+			defaultEndpoint = name
+		}
+	}
+	a.Auth = authenticator
+	a.Ingest = ingest.New(ingest.Settings{Store: a.Store, Formats: formats, Services: cfg.Services, DefaultEndpoint: defaultEndpoint, Log: log})
+	a.Retry = &retry.Handler{Store: a.Store, Resolver: resolver, Formats: formats, Now: time.Now, Log: log}
+	a.List = &list.Handler{Store: a.Store, Surveyors: surveyors}
+	if enabled := cfg.Alerts.Enabled; enabled == nil || *enabled {
+		a.alert = &alert.Handler{Store: a.Store, List: a.List, Rules: rules, Channels: channels, BaseURL: baseURL.String(), Log: log}
+	}
+	return nil
+}
+
+// connect returns everywhere that a replay can go, by name.
+func (a *App) connect(cfg *config.Config, o Options) (map[string]queue.Target, error) {
+	clusters, err := cfg.KafkaEndpoints()
+	if err != nil {
+		return nil, err
+	}
+	a.Clusters, a.sourcesChanged = map[string]*kafka.Endpoint{}, make(chan struct{}, 1)
+	targets := map[string]queue.Target{}
+	for _, settings := range clusters {
+		settings.OnChange = func() {
+			select {
+			case a.sourcesChanged <- struct{}{}:
+			default:
+			}
+		}
+		cluster, err := kafka.NewEndpoint(settings, a.Log)
+		if err != nil {
+			return nil, fmt.Errorf("endpoint %s: %w", settings.Name, err)
+		}
+		a.Clusters[settings.Name], targets[settings.Name] = cluster, cluster
+		a.Checks["kafka (endpoint "+settings.Name+")"] = cluster.Health
+	}
+
+	var errs []error
+	add := func(name string, target queue.Target, err error) {
+		if targets[name] != nil {
+			err = fmt.Errorf("two endpoints are named %q", name)
+		}
+		targets[name], errs = target, append(errs, err)
+	}
+	for _, callback := range cfg.Endpoints.HTTP {
+		target, err := callback.Target()
+		add(callback.Name, target, err)
+	}
+	for name, target := range o.Targets {
+		add(name, target, nil)
+	}
+	return targets, errors.Join(errs...)
+}
+
+// Close ends the connections.
+func (a *App) Close() error {
+	var errs []error
+	for _, cluster := range a.Clusters {
+		errs = append(errs, cluster.Close())
+	}
+	if a.Store != nil {
+		errs = append(errs, a.Store.Close())
+	}
+	return errors.Join(errs...)
+}

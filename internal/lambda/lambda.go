@@ -1,0 +1,163 @@
+// Package lambda runs one function on AWS Lambda. Events go to the same router and the same HTTP API
+// as in the binary, and all of their work is done before the invocation returns.
+package lambda
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log"
+	"log/slog"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	awslambda "github.com/aws/aws-lambda-go/lambda"
+	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/redrive/redrive/internal/api"
+	"github.com/redrive/redrive/internal/app"
+	"github.com/redrive/redrive/internal/config"
+	"github.com/redrive/redrive/internal/queue"
+	"github.com/redrive/redrive/internal/router"
+)
+
+// Work stops this long before the deadline, or a third of the time if that is less, so that a send
+// or a write that has begun can end and be recorded.
+const windDown = 20 * time.Second
+
+// Start runs the function with the settings in the environment, and does not return.
+func Start(function api.Function) {
+	handler, err := fromEnvironment(function)
+	if err != nil {
+		log.Fatalf("redrive: %v", err)
+	}
+	awslambda.Start(handler)
+}
+
+func fromEnvironment(function api.Function) (*Handler, error) {
+	cfg, err := config.FromEnvironment()
+	if err != nil {
+		return nil, err
+	}
+	cfg.Log.Format = cmp.Or(cfg.Log.Format, "json")
+	logger, err := cfg.Log.Logger(os.Stderr)
+	if err != nil {
+		return nil, err
+	}
+	return New(context.Background(), function, &cfg, logger)
+}
+
+// Handler is a lambda.Handler. It is safe for concurrent use.
+type Handler struct {
+	function api.Function
+	app      *app.App
+	// http is built on first use, so that queue events and schedules start sooner.
+	http func() *api.API
+
+	// records has an inlet for each cluster, since each has its own poison topic.
+	records map[string]*router.Inlet
+	ticks   *router.Inlet
+	stop    func() error
+}
+
+// New builds a function. Its router waits for events until Close.
+func New(ctx context.Context, function api.Function, cfg *config.Config, logger *slog.Logger) (*Handler, error) {
+	built, err := app.New(ctx, cfg, app.Options{Log: logger})
+	if err != nil {
+		return nil, err
+	}
+	built.Only, built.MaxResponseBytes = function, maxResponseBytes
+	h := &Handler{function: function, app: built, http: sync.OnceValue(func() *api.API { return api.New(built.Functions) }), ticks: router.NewInlet()}
+	shared, err := h.newRouter()
+	if err != nil {
+		return nil, errors.Join(err, built.Close())
+	}
+	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	ended := make(chan error, 1)
+	go func() { ended <- shared.Run(running) }()
+	h.stop = func() error {
+		cancel()
+		return <-ended
+	}
+	return h, nil
+}
+
+func (h *Handler) newRouter() (*router.Router, error) {
+	shared, err := router.New(h.app.Log)
+	if err != nil {
+		return nil, err
+	}
+	pass := func(context.Context) error { return nil }
+	if own, found := h.app.Passes()[h.function]; found {
+		pass = own.Run
+	}
+	shared.AddTick(string(h.function), h.ticks, pass)
+
+	h.records = map[string]*router.Inlet{}
+	for name, cluster := range h.app.Clusters {
+		h.records[name] = router.NewInlet()
+		err = errors.Join(err, shared.AddQueue("ingest/"+name, h.records[name], h.app.Ingest, cluster.NewPoisonPublisher()))
+	}
+	if len(h.records) == 0 {
+		h.records[config.DefaultEndpoint] = router.NewInlet()
+		err = shared.AddQueue("ingest/"+config.DefaultEndpoint, h.records[config.DefaultEndpoint], h.app.Ingest, nil)
+	}
+	return shared, err
+}
+
+// Close is for tests. On Lambda the process is frozen between events, and then ended.
+func (h *Handler) Close() error { return errors.Join(h.stop(), h.app.Close()) }
+
+// shape has the fields that tell the kinds of event apart.
+type shape struct {
+	EventSource    string         `json:"eventSource"`
+	DetailType     string         `json:"detail-type"`
+	Version        jsontext.Value `json:"version"`
+	RequestContext jsontext.Value `json:"requestContext"`
+
+	kafkaEvent
+}
+
+// Invoke implements lambda.Handler. After an error, Lambda delivers a queue's event again.
+func (h *Handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
+	if deadline, found := ctx.Deadline(); found {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-min(windDown, time.Until(deadline)/3)))
+		defer cancel()
+	}
+	var event shape
+	// An event that cannot be read has no shape, and its text is not for an error to quote.
+	if jsonv2.Unmarshal(payload, &event, jsontext.AllowInvalidUTF8(true)) != nil {
+		event = shape{}
+	}
+	isKafka := event.EventSource == "aws:kafka" || strings.HasSuffix(event.EventSource, "SelfManagedKafka")
+	switch {
+	case string(event.Version) == `"2.0"` && event.RequestContext != nil:
+		response, err := h.serveHTTP(ctx, payload)
+		if err != nil {
+			return nil, err
+		}
+		return json.Marshal(response)
+	case event.DetailType == "Scheduled Event":
+		return done(h.ticks.Feed(ctx, queue.Batch{}))
+	case isKafka && h.function == api.Ingest:
+		return done(h.storeKafkaEvent(ctx, &event.kafkaEvent))
+	case isKafka:
+		return nil, fmt.Errorf("a Kafka event is for the ingest function, and this is %s", h.function)
+	default:
+		return nil, errors.New("the event is of no known shape: Redrive takes Kafka events, scheduled events, " +
+			"and requests of an HTTP API or a function URL in payload format 2.0")
+	}
+}
+
+func done(err error) ([]byte, error) {
+	if err != nil {
+		return nil, err
+	}
+	return []byte("null"), nil
+}
