@@ -14,6 +14,8 @@ type (
 	KafkaEndpoint = config.KafkaEndpoint
 	// TLS names PEM files.
 	TLS = config.TLS
+	// CloudEndpoint is SQS, SNS, RabbitMQ or Google Pub/Sub.
+	CloudEndpoint = config.CloudEndpoint
 	// HTTPEndpoint is a callback that takes replays.
 	HTTPEndpoint = config.HTTPEndpoint
 	// Route sends the replays of some origins elsewhere.

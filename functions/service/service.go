@@ -5,12 +5,16 @@ package service
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"net/http"
 
 	"github.com/redrive/redrive/internal/api"
 	"github.com/redrive/redrive/internal/app"
 	"github.com/redrive/redrive/internal/auth"
 	"github.com/redrive/redrive/internal/queue"
+	"github.com/redrive/redrive/internal/queue/cloud/aws"
+	"github.com/redrive/redrive/internal/queue/cloud/google"
+	"github.com/redrive/redrive/internal/queue/cloud/rabbit"
 	"github.com/redrive/redrive/internal/router"
 	"github.com/redrive/redrive/internal/store/sqlite"
 )
@@ -35,7 +39,9 @@ func WithLogger(log *slog.Logger) Option { return func(o *options) { o.Log = log
 // New checks the config and the store. A store or a broker that is only down is no error: the
 // service waits for it, and /readyz says so.
 func New(ctx context.Context, config Config, with ...Option) (*Service, error) {
-	o := options{app.Options{Log: slog.Default(), Targets: map[string]queue.Target{}, OpenSQLite: sqlite.Open}}
+	o := options{app.Options{Log: slog.Default(), Targets: map[string]queue.Target{}, OpenSQLite: sqlite.Open, Openers: maps.Clone(aws.Openers)}}
+	maps.Copy(o.Openers, rabbit.Openers)
+	maps.Copy(o.Openers, google.Openers)
 	for _, apply := range with {
 		apply(&o)
 	}
@@ -74,11 +80,16 @@ func (s *Service) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(s.app.Clusters) == 0 {
+	if len(s.app.Clusters)+len(s.app.Clouds) == 0 {
 		s.app.Log.Info("no Kafka is configured, so letters arrive by HTTP only; --kafka HOST:PORT adds one")
 	}
 	for name, cluster := range s.app.Clusters {
 		if err := shared.AddQueue("ingest/"+name, cluster.NewSubscriber(s.app.Store), s.app.Ingest, cluster.NewPoisonPublisher()); err != nil {
+			return err
+		}
+	}
+	for name, endpoint := range s.app.Clouds {
+		if err := shared.AddQueue("ingest/"+name, endpoint.NewSubscriber(), s.app.Ingest, nil); err != nil {
 			return err
 		}
 	}

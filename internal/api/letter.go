@@ -55,6 +55,7 @@ type Event struct {
 	Replay  int           `json:"replay,omitempty"  doc:"The number in the redrive-id header."`
 	To      *wire.Place   `json:"to,omitempty"      doc:"Where the replay was sent."`
 	Value   *wire.Bytes   `json:"value,omitempty" doc:"What the replay sent in place of the letter's own value."`
+	Note    string        `json:"note,omitempty" doc:"What of Redrive's own the destination had no room for."`
 	Error   string        `json:"error,omitempty"   doc:"Why it could not be."`
 	Source  *wire.Place   `json:"source,omitempty"  doc:"Where the returning dead letter was read."`
 	Failure *wire.Failure `json:"failure,omitempty" doc:"How it failed, when the letter has failed in several ways and this is the first time in this one."`
@@ -77,7 +78,7 @@ func letterOf(l *letter.Letter) Letter {
 	for _, e := range l.History() {
 		event := Event{
 			At: e.At.Time(), Event: string(e.Kind), By: e.By, Reason: e.Reason,
-			Replay: e.ReplayNumber, To: placeOf(e.To), Error: e.Error, Source: placeOf(e.Source),
+			Replay: e.ReplayNumber, To: placeOf(e.To), Error: e.Error, Note: e.Note, Source: placeOf(e.Source),
 		}
 		if e.Edit > 0 && !l.Damaged {
 			event.Value = wire.BytesOf(l.ValueOf(e.Edit))

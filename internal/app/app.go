@@ -19,6 +19,7 @@ import (
 	"github.com/redrive/redrive/internal/list"
 	"github.com/redrive/redrive/internal/logs"
 	"github.com/redrive/redrive/internal/queue"
+	"github.com/redrive/redrive/internal/queue/cloud"
 	"github.com/redrive/redrive/internal/queue/kafka"
 	"github.com/redrive/redrive/internal/retry"
 	"github.com/redrive/redrive/internal/store"
@@ -29,6 +30,7 @@ type App struct {
 	api.Functions
 	Store    *store.Repository
 	Clusters map[string]*kafka.Endpoint
+	Clouds   map[string]*cloud.Endpoint
 
 	// alert is nil when alerts are off.
 	alert          *alert.Handler
@@ -40,6 +42,8 @@ type Options struct {
 	Log *slog.Logger
 	// Targets are further endpoints, by name.
 	Targets map[string]queue.Target
+	// Openers are the drivers that the program links, by URL scheme.
+	Openers map[string]cloud.Opener
 	// OpenSQLite is nil in a program that does not link SQLite.
 	OpenSQLite sqliteOpener
 }
@@ -68,7 +72,7 @@ func (a *App) build(ctx context.Context, cfg *config.Config, o Options) error {
 	formats, formatsErr := cfg.FormatSet()
 	// Alerts have a cooldown of their own, which the throttle must not lengthen.
 	rules, channels, alertsErr := cfg.Alerts.Build(o.Log)
-	targets, targetsErr := a.connect(cfg, o)
+	targets, targetsErr := a.connect(ctx, cfg, o)
 	if err := errors.Join(authErr, formatsErr, alertsErr, targetsErr); err != nil {
 		return err
 	}
@@ -86,6 +90,11 @@ func (a *App) build(ctx context.Context, cfg *config.Config, o Options) error {
 			defaultEndpoint = name
 		}
 	}
+	for name, endpoint := range a.Clouds {
+		if surveyors[name] = endpoint; len(a.Clusters)+len(a.Clouds) == 1 {
+			defaultEndpoint = name
+		}
+	}
 	a.Auth = authenticator
 	a.Ingest = ingest.New(ingest.Settings{Store: a.Store, Formats: formats, Services: cfg.Services, DefaultEndpoint: defaultEndpoint, Log: log})
 	a.Retry = &retry.Handler{Store: a.Store, Resolver: resolver, Formats: formats, Now: time.Now, Log: log}
@@ -97,7 +106,7 @@ func (a *App) build(ctx context.Context, cfg *config.Config, o Options) error {
 }
 
 // connect returns everywhere that a replay can go, by name.
-func (a *App) connect(cfg *config.Config, o Options) (map[string]queue.Target, error) {
+func (a *App) connect(ctx context.Context, cfg *config.Config, o Options) (map[string]queue.Target, error) {
 	clusters, err := cfg.KafkaEndpoints()
 	if err != nil {
 		return nil, err
@@ -126,6 +135,13 @@ func (a *App) connect(cfg *config.Config, o Options) (map[string]queue.Target, e
 		}
 		targets[name], errs = target, append(errs, err)
 	}
+	a.Clouds = map[string]*cloud.Endpoint{}
+	for _, settings := range cfg.Endpoints.Cloud {
+		endpoint, err := settings.Open(ctx, o.Openers, a.Log)
+		if add(settings.Name, endpoint, err); err == nil {
+			a.Clouds[settings.Name], a.Checks["queues (endpoint "+settings.Name+")"] = endpoint, endpoint.Health
+		}
+	}
 	for _, callback := range cfg.Endpoints.HTTP {
 		target, err := callback.Target()
 		add(callback.Name, target, err)
@@ -141,6 +157,9 @@ func (a *App) Close() error {
 	var errs []error
 	for _, cluster := range a.Clusters {
 		errs = append(errs, cluster.Close())
+	}
+	for _, endpoint := range a.Clouds {
+		errs = append(errs, endpoint.Close())
 	}
 	if a.Store != nil {
 		errs = append(errs, a.Store.Close())

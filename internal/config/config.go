@@ -37,6 +37,7 @@ const DefaultEndpoint = "default"
 // Endpoints are the brokers and callbacks, by kind. No two have the same name.
 type Endpoints struct {
 	Kafka []KafkaEndpoint `yaml:"kafka"`
+	Cloud []CloudEndpoint `yaml:"cloud"`
 	HTTP  []HTTPEndpoint  `yaml:"http"`
 }
 

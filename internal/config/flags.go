@@ -2,6 +2,8 @@ package config
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"os"
 	"strings"
 
@@ -10,15 +12,16 @@ import (
 
 // Flags are the settings that the command line and the environment can give. Each beats the file.
 type Flags struct {
-	Config    string   `env:"REDRIVE_CONFIG"     placeholder:"FILE"      help:"YAML file with further settings."`
-	Listen    string   `env:"REDRIVE_LISTEN"     placeholder:"HOST:PORT" help:"HTTP address (default 127.0.0.1:8080). Any other than loopback needs credentials, such as REDRIVE_TOKEN."`
-	Store     string   `env:"REDRIVE_STORE"      placeholder:"URL"       help:"sqlite:///path, redis://, redis+cluster:// or redis+sentinel://; rediss for TLS (default: a SQLite file in your data folder)."`
-	Kafka     []string `env:"REDRIVE_KAFKA"      placeholder:"HOST:PORT" help:"Kafka brokers."`
-	Topics    []string `env:"REDRIVE_TOPICS"     placeholder:"PATTERN"   help:"Topics to read (default: the usual names of dead-letter topics, such as *.DLT and *-dlq)."`
-	Exclude   []string `env:"REDRIVE_EXCLUDE"    placeholder:"PATTERN"   help:"Topics not to read."`
-	Group     string   `env:"REDRIVE_GROUP"      placeholder:"NAME"      help:"Consumer group (default redrive-<store id>)."`
-	LogLevel  string   `env:"REDRIVE_LOG_LEVEL"  placeholder:"LEVEL"     help:"debug, info (default), warn or error."`
-	LogFormat string   `env:"REDRIVE_LOG_FORMAT" placeholder:"FORMAT"    help:"text (default) or json."`
+	Config     string   `env:"REDRIVE_CONFIG"     placeholder:"FILE"      help:"YAML file with further settings."`
+	ConfigText string   `env:"REDRIVE_CONFIG_TEXT" placeholder:"YAML" help:"The text of such a file, for where there are no files."`
+	Listen     string   `env:"REDRIVE_LISTEN"     placeholder:"HOST:PORT" help:"HTTP address (default 127.0.0.1:8080). Any other than loopback needs credentials, such as REDRIVE_TOKEN."`
+	Store      string   `env:"REDRIVE_STORE"      placeholder:"URL"       help:"sqlite:///path, redis://, redis+cluster:// or redis+sentinel://; rediss for TLS (default: a SQLite file in your data folder)."`
+	Kafka      []string `env:"REDRIVE_KAFKA"      placeholder:"HOST:PORT" help:"Kafka brokers."`
+	Topics     []string `env:"REDRIVE_TOPICS"     placeholder:"PATTERN"   help:"Topics to read (default: the usual names of dead-letter topics, such as *.DLT and *-dlq)."`
+	Exclude    []string `env:"REDRIVE_EXCLUDE"    placeholder:"PATTERN"   help:"Topics not to read."`
+	Group      string   `env:"REDRIVE_GROUP"      placeholder:"NAME"      help:"Consumer group (default redrive-<store id>)."`
+	LogLevel   string   `env:"REDRIVE_LOG_LEVEL"  placeholder:"LEVEL"     help:"debug, info (default), warn or error."`
+	LogFormat  string   `env:"REDRIVE_LOG_FORMAT" placeholder:"FORMAT"    help:"text (default) or json."`
 }
 
 // TokenVariable holds one admin token. It is no flag, because other users can see a command line.
@@ -40,11 +43,19 @@ func FromEnvironment() (Config, error) {
 // Load reads the file that the flags name, if any, and lays the flags over it.
 func (f Flags) Load() (Config, error) {
 	var c Config
-	if f.Config != "" {
-		var err error
-		if c, err = ReadFile(f.Config); err != nil {
-			return Config{}, err
+	var err error
+	switch {
+	case f.Config != "" && f.ConfigText != "":
+		err = errors.New("give a config file or its text, not both")
+	case f.Config != "":
+		c, err = ReadFile(f.Config)
+	case f.ConfigText != "":
+		if err = decode(strings.NewReader(f.ConfigText), &c); err != nil {
+			err = fmt.Errorf("the config's text: %w", err)
 		}
+	}
+	if err != nil {
+		return Config{}, err
 	}
 	c.Listen, c.Store, c.Group = cmp.Or(f.Listen, c.Listen), cmp.Or(f.Store, c.Store), cmp.Or(f.Group, c.Group)
 	c.Kafka = firstList(splitList(f.Kafka...), c.Kafka)

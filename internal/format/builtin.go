@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/redrive/redrive/internal/letter"
@@ -20,7 +21,9 @@ func HasCloudStreamHeaders(r letter.Record) bool {
 
 var springRecoverer = spring("spring", "kafka_dlt-")
 
-var builtin = []Format{
+var builtin = slices.Concat(kafkaFormats, queueFormats)
+
+var kafkaFormats = []Format{
 	springRecoverer,
 	spring("spring-retry", "kafka_"),
 	{

@@ -31,6 +31,8 @@ type Format struct {
 	// plainNames means that applications may use these names too, so they count as the
 	// framework's only when no other framework's headers are there.
 	plainNames bool
+	// marker is a header that shows the format, where none of the others is always there.
+	marker string
 	// requires lists headers that must all be there.
 	requires []string
 	// topicPrefix starts the names of its dead-letter topics. Where a record has the headers of
@@ -51,7 +53,7 @@ type FailureHeaders struct {
 
 // markers lists the headers whose presence shows that the framework wrote the record.
 func (f *Format) markers() []string {
-	names := []string{f.Topic}
+	names := []string{f.Topic, f.marker}
 	for _, failure := range f.Failures {
 		names = append(names, failure.Type, failure.Message, failure.Stack, failure.CauseType, failure.CauseMessage)
 	}

@@ -53,9 +53,7 @@ func (h *Handler) Receive(ctx context.Context, records queue.Batch) error {
 		} else if err := readReport(a); err != nil {
 			a.Problem = "the record is not a dead letter of this topic: " + err.Error()
 		}
-		if delivery.Problem != "" {
-			a.Problem, a.Altered = delivery.Problem, true
-		}
+		addBrokersWord(a, delivery)
 		a.Origin.Service = cmp.Or(a.Origin.Service, h.Services[delivery.Source.Topic])
 		admissions[i] = &admission{Arrival: group(a)}
 	}
@@ -87,11 +85,15 @@ var endOfTime = letter.At(time.Date(10000, 1, 1, 0, 0, 0, 0, time.UTC))
 
 func raw(d queue.Delivery, now letter.Instant) *letter.Arrival {
 	a := &letter.Arrival{
-		Identity: letter.KafkaIdentity(d.Source, d.Time, d.Record),
 		Record:   d.Record,
 		Source:   d.Source,
 		Origin:   letter.Origin{Place: letter.InTopic(d.Source.Endpoint, "")},
 		FailedAt: d.Time,
+	}
+	if d.MessageID != "" {
+		a.Identity = letter.MessageIdentity(d.Source, d.MessageID, d.Record)
+	} else {
+		a.Identity = letter.KafkaIdentity(d.Source, d.Time, d.Record)
 	}
 	if d.Time < 0 || d.Time >= endOfTime {
 		a.FailedAt = now
@@ -103,6 +105,18 @@ func (h *Handler) understand(a *letter.Arrival, source letter.Place) {
 	reading := h.Formats.Read(source, a.Record)
 	a.Record, a.Origin, a.Failure = reading.Record, reading.Origin, reading.Failure
 	a.Format, a.Problem, a.Altered = reading.Format, reading.Problem, reading.Altered
+}
+
+func addBrokersWord(a *letter.Arrival, d queue.Delivery) {
+	if d.OriginTopic != "" && (a.Origin.Topic == "" || a.Origin.Inferred) {
+		a.Origin.Place, a.Origin.Inferred = letter.InTopic(d.Source.Endpoint, d.OriginTopic), false
+	}
+	if a.Failure == (letter.Failure{}) {
+		a.Failure.Message = d.Reason
+	}
+	if d.Problem != "" {
+		a.Problem, a.Altered = d.Problem, true
+	}
 }
 
 // readReport replaces the value with the payload that it reports, and leaves the arrival alone if it cannot.

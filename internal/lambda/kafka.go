@@ -9,18 +9,15 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/redrive/redrive/internal/config"
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/queue"
 	"github.com/redrive/redrive/internal/queue/kafka"
 )
-
-// Lambda repeats a failed event by itself, and waiting out an outage here would be paid for.
-const maxStoreWait = 10 * time.Second
 
 // kafkaEvent is ours, because that of aws-lambda-go turns null into empty, and refuses some bytes.
 type kafkaEvent struct {
@@ -44,7 +41,7 @@ func (h *Handler) storeKafkaEvent(ctx context.Context, event *kafkaEvent) error 
 	if err != nil {
 		return err
 	}
-	var batch queue.Batch
+	var deliveries []queue.Delivery
 	positions := map[string]letter.Position{}
 	for _, partition := range slices.Sorted(maps.Keys(event.Records)) {
 		for _, record := range event.Records[partition] {
@@ -52,24 +49,25 @@ func (h *Handler) storeKafkaEvent(ctx context.Context, event *kafkaEvent) error 
 				return errors.New("a record of the Kafka event names no topic")
 			}
 			delivery := record.delivery(endpoint)
-			batch.Deliveries = append(batch.Deliveries, delivery)
+			deliveries = append(deliveries, delivery)
 			positions[kafka.DeliveredKey(delivery.Source)] = letter.Position{Offset: record.Offset + 1}
 		}
 	}
-	if len(batch.Deliveries) == 0 {
+	if len(deliveries) == 0 {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, maxStoreWait)
-	defer cancel()
-	if err := h.records[endpoint].Feed(ctx, batch); err != nil {
-		return fmt.Errorf("the event was not stored; the log says why: %w", err)
+	if err := h.store(ctx, endpoint, deliveries); err != nil {
+		return err
 	}
 	return h.app.Store.SavePositions(ctx, positions)
 }
 
 // endpointOf must not guess among several, since the endpoint is part of a record's identity.
 func (h *Handler) endpointOf(bootstrapServers string) (string, error) {
-	names := slices.Sorted(maps.Keys(h.records))
+	if len(h.app.Clusters) == 0 {
+		return config.DefaultEndpoint, nil
+	}
+	names := slices.Sorted(maps.Keys(h.app.Clusters))
 	if len(names) > 1 {
 		names = slices.DeleteFunc(names, func(name string) bool {
 			return !slices.ContainsFunc(strings.Split(bootstrapServers, ","), h.app.Clusters[name].HasBroker)

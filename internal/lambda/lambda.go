@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ThreeDotsLabs/watermill/message"
 	awslambda "github.com/aws/aws-lambda-go/lambda"
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -23,6 +24,7 @@ import (
 	"github.com/redrive/redrive/internal/app"
 	"github.com/redrive/redrive/internal/config"
 	"github.com/redrive/redrive/internal/queue"
+	"github.com/redrive/redrive/internal/queue/cloud/aws"
 	"github.com/redrive/redrive/internal/router"
 )
 
@@ -59,7 +61,7 @@ type Handler struct {
 	// http is built on first use, so that queue events and schedules start sooner.
 	http func() *api.API
 
-	// records has an inlet for each cluster, since each has its own poison topic.
+	// records has an inlet for each endpoint, since each cluster has its own poison topic.
 	records map[string]*router.Inlet
 	ticks   *router.Inlet
 	stop    func() error
@@ -67,7 +69,7 @@ type Handler struct {
 
 // New builds a function. Its router waits for events until Close.
 func New(ctx context.Context, function api.Function, cfg *config.Config, logger *slog.Logger) (*Handler, error) {
-	built, err := app.New(ctx, cfg, app.Options{Log: logger})
+	built, err := app.New(ctx, cfg, app.Options{Log: logger, Openers: aws.Openers})
 	if err != nil {
 		return nil, err
 	}
@@ -99,13 +101,19 @@ func (h *Handler) newRouter() (*router.Router, error) {
 	shared.AddTick(string(h.function), h.ticks, pass)
 
 	h.records = map[string]*router.Inlet{}
-	for name, cluster := range h.app.Clusters {
+	add := func(name string, poison message.Publisher) {
 		h.records[name] = router.NewInlet()
-		err = errors.Join(err, shared.AddQueue("ingest/"+name, h.records[name], h.app.Ingest, cluster.NewPoisonPublisher()))
+		err = errors.Join(err, shared.AddQueue("ingest/"+name, h.records[name], h.app.Ingest, poison))
 	}
-	if len(h.records) == 0 {
-		h.records[config.DefaultEndpoint] = router.NewInlet()
-		err = shared.AddQueue("ingest/"+config.DefaultEndpoint, h.records[config.DefaultEndpoint], h.app.Ingest, nil)
+	for name, cluster := range h.app.Clusters {
+		add(name, cluster.NewPoisonPublisher())
+	}
+	for name := range h.app.Clouds {
+		add(name, nil)
+	}
+	// Kafka events can be stored even where no cluster is configured to replay them to.
+	if h.records[config.DefaultEndpoint] == nil {
+		add(config.DefaultEndpoint, nil)
 	}
 	return shared, err
 }
@@ -119,6 +127,10 @@ type shape struct {
 	DetailType     string         `json:"detail-type"`
 	Version        jsontext.Value `json:"version"`
 	RequestContext jsontext.Value `json:"requestContext"`
+
+	SQSRecords []struct {
+		EventSource string `json:"eventSource"`
+	} `json:"Records"`
 
 	kafkaEvent
 }
@@ -136,6 +148,7 @@ func (h *Handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 		event = shape{}
 	}
 	isKafka := event.EventSource == "aws:kafka" || strings.HasSuffix(event.EventSource, "SelfManagedKafka")
+	isSQS := len(event.SQSRecords) > 0 && event.SQSRecords[0].EventSource == "aws:sqs"
 	switch {
 	case string(event.Version) == `"2.0"` && event.RequestContext != nil:
 		response, err := h.serveHTTP(ctx, payload)
@@ -145,14 +158,28 @@ func (h *Handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 		return json.Marshal(response)
 	case event.DetailType == "Scheduled Event":
 		return done(h.ticks.Feed(ctx, queue.Batch{}))
-	case isKafka && h.function == api.Ingest:
-		return done(h.storeKafkaEvent(ctx, &event.kafkaEvent))
+	case (isKafka || isSQS) && h.function != api.Ingest:
+		return nil, fmt.Errorf("a queue's event is for the ingest function, and this is %s", h.function)
 	case isKafka:
-		return nil, fmt.Errorf("a Kafka event is for the ingest function, and this is %s", h.function)
+		return done(h.storeKafkaEvent(ctx, &event.kafkaEvent))
+	case isSQS:
+		return done(h.storeSQSEvent(ctx, payload))
 	default:
-		return nil, errors.New("the event is of no known shape: Redrive takes Kafka events, scheduled events, " +
+		return nil, errors.New("the event is of no known shape: Redrive takes Kafka and SQS events, scheduled events, " +
 			"and requests of an HTTP API or a function URL in payload format 2.0")
 	}
+}
+
+// Lambda repeats a failed event by itself, and waiting out an outage here would be paid for.
+const maxStoreWait = 5 * time.Second
+
+func (h *Handler) store(ctx context.Context, endpoint string, deliveries []queue.Delivery) error {
+	ctx, cancel := context.WithTimeout(ctx, maxStoreWait)
+	defer cancel()
+	if err := h.records[endpoint].Feed(ctx, queue.Batch{Deliveries: deliveries}); err != nil {
+		return fmt.Errorf("the event was not stored; the log says why: %w", err)
+	}
+	return nil
 }
 
 func done(err error) ([]byte, error) {

@@ -38,6 +38,8 @@ type Event struct {
 	Identity *Identity `cbor:"9,keyasint,omitempty"`
 	// Failure is a position in Content.Failures, for the first failure and for a return.
 	Failure int `cbor:"10,keyasint,omitempty"`
+	// Note says what of Redrive's own the replay had to leave off.
+	Note string `cbor:"12,keyasint,omitempty"`
 	// Edit is the value that the replay sent.
 	Edit int `cbor:"11,keyasint,omitempty"`
 }
@@ -52,6 +54,12 @@ type Action struct {
 // History returns every event, oldest first. It needs the content.
 func (l *Letter) History() []Event {
 	return slices.Concat([]Event{{Kind: EventFailed, At: l.CreatedAt, By: l.PushedBy}}, l.Events)
+}
+
+// Annotate adds a note to the newest event.
+func (s *Status) Annotate(note string) {
+	s.Events = slices.Clone(s.Events)
+	s.Events[len(s.Events)-1].Note = note
 }
 
 func (s *Status) record(e Event) {

@@ -17,12 +17,17 @@ func KafkaIdentity(source Place, timestamp Instant, r Record) Identity {
 	h := newHasher("kafka")
 	h.place(source)
 	h.number(int64(timestamp))
-	h.bytes(r.Key)
-	h.bytes(r.Value)
-	for _, header := range r.Headers {
-		h.text(header.Name)
-		h.bytes(header.Value)
-	}
+	h.record(r)
+	return h.sum()
+}
+
+// MessageIdentity is for brokers that give each message an id. It covers the content too, since a
+// message can keep its id when it is moved.
+func MessageIdentity(source Place, messageID string, r Record) Identity {
+	h := newHasher("message")
+	h.place(source)
+	h.text(messageID)
+	h.record(r)
 	return h.sum()
 }
 
@@ -93,6 +98,15 @@ func (h *hasher) place(p Place) {
 	h.text(p.Topic)
 	h.number(int64(p.Partition))
 	h.number(p.Offset)
+}
+
+func (h *hasher) record(r Record) {
+	h.bytes(r.Key)
+	h.bytes(r.Value)
+	for _, header := range r.Headers {
+		h.text(header.Name)
+		h.bytes(header.Value)
+	}
 }
 
 func (h *hasher) sum() Identity {

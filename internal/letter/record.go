@@ -16,6 +16,8 @@ type Record struct {
 type Header struct {
 	Name  string
 	Value []byte
+	// Type is the broker's own name for the value's type, where it has types and this is not plain text.
+	Type string
 }
 
 // LastHeader returns the value of the last header with the name.
@@ -41,7 +43,7 @@ func (r Record) Size() int {
 func (r Record) Equal(other Record) bool {
 	return sameBytes(r.Key, other.Key) && sameBytes(r.Value, other.Value) &&
 		slices.EqualFunc(r.Headers, other.Headers, func(a, b Header) bool {
-			return a.Name == b.Name && sameBytes(a.Value, b.Value)
+			return a.Name == b.Name && a.Type == b.Type && sameBytes(a.Value, b.Value)
 		})
 }
 

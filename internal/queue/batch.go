@@ -16,6 +16,10 @@ type Delivery struct {
 	Source letter.Place
 	// Time is the record's own timestamp, or negative when it has none.
 	Time letter.Instant
+	// MessageID, if set, tells the record from all others of its source, in place of an offset.
+	MessageID string
+	// OriginTopic and Reason are what the broker says beside the record. Its headers, if they tell, come first.
+	OriginTopic, Reason string
 	// Problem, if set, says why Record holds what came as it came, and not the record's own bytes.
 	Problem string
 }
@@ -53,6 +57,26 @@ type batchKey struct{}
 // message has no place for keys, nulls or ordered headers, and encoding it would copy every byte.
 func NewMessage(ctx context.Context, batch Batch) *message.Message {
 	return message.NewMessageWithContext(context.WithValue(ctx, batchKey{}, batch), "", nil)
+}
+
+// ErrNacked means that the router did not acknowledge a batch.
+var ErrNacked = errors.New("a batch could not be stored, and will be read again")
+
+// Deliver hands a batch to the router, and waits for its answer.
+func Deliver(ctx context.Context, router chan<- *message.Message, batch Batch) (acked bool) {
+	msg := NewMessage(ctx, batch)
+	select {
+	case router <- msg:
+	case <-ctx.Done():
+		return false
+	}
+	// The router answers every message that it took, also when it is closing.
+	select {
+	case <-msg.Acked():
+		return true
+	case <-msg.Nacked():
+		return false
+	}
 }
 
 // BatchOf returns the batch in a message from NewMessage.

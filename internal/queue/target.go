@@ -54,5 +54,7 @@ const (
 type Receipt struct {
 	Partition int32
 	Offset    int64
-	Err       error
+	// Note says what of Redrive's own the target had no room for.
+	Note string
+	Err  error
 }

@@ -162,7 +162,11 @@ func (h *Handler) settle(a *attempt, l *letter.Letter) error {
 	}
 	landed := a.to
 	landed.Partition, landed.Offset = a.receipt.Partition, a.receipt.Offset
-	return l.Confirm(a.lease.Token, landed, h.now())
+	err := l.Confirm(a.lease.Token, landed, h.now())
+	if err == nil && a.receipt.Note != "" {
+		l.Annotate(a.receipt.Note)
+	}
+	return err
 }
 
 // result is nil when the destination has the record, even if the letter came back, or its lease ran

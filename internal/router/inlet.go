@@ -31,17 +31,9 @@ type causeKey struct{}
 // Feed returns once the handler has finished with the batch, which is empty for a tick.
 // Nil means that it was acknowledged.
 func (i *Inlet) Feed(ctx context.Context, batch queue.Batch) error {
-	cause := context.Canceled
-	msg := queue.NewMessage(context.WithValue(ctx, causeKey{}, &cause), batch)
-	select {
-	case i.messages <- msg:
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	select {
-	case <-msg.Acked():
+	cause := context.DeadlineExceeded
+	if queue.Deliver(context.WithValue(ctx, causeKey{}, &cause), i.messages, batch) {
 		return nil
-	case <-msg.Nacked():
-		return cause
 	}
+	return cause
 }

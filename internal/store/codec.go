@@ -39,6 +39,8 @@ type body struct {
 	Envelope     []byte        `cbor:"10,keyasint,omitempty"`
 	Altered      bool          `cbor:"11,keyasint,omitempty"`
 	Edits        [][]byte      `cbor:"12,keyasint,omitempty"`
+	// HeaderTypes has the types of those headers that have one, by position.
+	HeaderTypes map[int]string `cbor:"13,keyasint,omitempty"`
 }
 
 type bodyFailure struct {
@@ -77,6 +79,12 @@ func (e *encoder) body(c *letter.Content) ([]byte, []*sharedFrames, error) {
 	}
 	for i, h := range headers {
 		b.HeaderNames[i], b.HeaderValues[i] = h.Name, h.Value
+		if h.Type != "" {
+			if b.HeaderTypes == nil {
+				b.HeaderTypes = map[int]string{}
+			}
+			b.HeaderTypes[i] = h.Type
+		}
 	}
 	shared := make([]*sharedFrames, len(c.Failures))
 	for i, failure := range c.Failures {
@@ -132,7 +140,7 @@ func (b *body) content(frames map[string][]byte) (*letter.Content, error) {
 		Format: b.Format, Problem: b.Problem, PushedBy: b.PushedBy, Envelope: b.Envelope, Altered: b.Altered, Edits: b.Edits,
 	}
 	for i, name := range b.HeaderNames {
-		c.Record.Headers = append(c.Record.Headers, letter.Header{Name: name, Value: b.HeaderValues[i]})
+		c.Record.Headers = append(c.Record.Headers, letter.Header{Name: name, Value: b.HeaderValues[i], Type: b.HeaderTypes[i]})
 	}
 	for _, stored := range b.Failures {
 		stack := stored.Lines

@@ -44,6 +44,7 @@ type Header struct {
 	Name       string `json:"name"`
 	NameBase64 string `json:"nameBase64,omitempty" doc:"The exact name, when it is not valid UTF-8."`
 	Value      *Bytes `json:"value"`
+	Type       string `json:"type,omitempty" maxLength:"256" doc:"The broker's own name for the value's type, where that is not plain text."`
 }
 
 // PlaceOf encodes a place.
@@ -79,7 +80,7 @@ func (o *Origin) Decode() letter.Origin {
 func HeadersOf(headers []letter.Header) []Header {
 	encoded := make([]Header, len(headers))
 	for i, h := range headers {
-		encoded[i] = Header{Name: h.Name, Value: BytesOf(h.Value)}
+		encoded[i] = Header{Name: h.Name, Value: BytesOf(h.Value), Type: h.Type}
 		if !utf8.ValidString(h.Name) {
 			encoded[i].NameBase64 = base64.StdEncoding.EncodeToString([]byte(h.Name))
 		}
@@ -97,5 +98,5 @@ func (h Header) Decode() (letter.Header, error) {
 		h.Name = string(name)
 	}
 	value, err := h.Value.Decode()
-	return letter.Header{Name: h.Name, Value: value}, err
+	return letter.Header{Name: h.Name, Value: value, Type: h.Type}, err
 }

@@ -24,8 +24,6 @@ const (
 	recordOverhead = 512
 )
 
-var errNacked = errors.New("a batch could not be stored, and will be read again")
-
 // reader keeps one fetch going to each broker and turns the answers into messages.
 type reader struct {
 	*generation
@@ -192,27 +190,11 @@ func (r *reader) send(ctx context.Context, p *partition, deliveries []queue.Deli
 
 	r.inFlight.Go(func() {
 		defer r.room.Release(weight)
-		if len(deliveries) > 0 && !r.deliver(ctx, batch) {
-			r.stop(errNacked)
+		if len(deliveries) > 0 && !queue.Deliver(ctx, r.out, batch) {
+			r.stop(queue.ErrNacked)
 		} else if batch.AwaitTurn(ctx) == nil {
 			p.done.Store(&reached)
 			close(done)
 		}
 	})
-}
-
-func (r *reader) deliver(ctx context.Context, batch queue.Batch) (acked bool) {
-	msg := queue.NewMessage(ctx, batch)
-	select {
-	case r.out <- msg:
-	case <-ctx.Done():
-		return false
-	}
-	// The router answers every message that it took, also when it is closing.
-	select {
-	case <-msg.Acked():
-		return true
-	case <-msg.Nacked():
-		return false
-	}
 }

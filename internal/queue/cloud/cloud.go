@@ -1,0 +1,144 @@
+// Package cloud reads and writes the queues that gocloud.dev reaches. gocloud does the polling,
+// batching and acknowledging. A driver reads and writes the broker's own message, because gocloud's
+// portable one escapes attributes and loses their types.
+package cloud
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"regexp"
+	"slices"
+	"time"
+
+	"gocloud.dev/pubsub"
+
+	"github.com/redrive/redrive/internal/glob"
+	"github.com/redrive/redrive/internal/letter"
+	"github.com/redrive/redrive/internal/queue"
+)
+
+// Driver is one account or broker. It connects on first use, and again after a failure.
+type Driver interface {
+	// Subscribe opens a source.
+	Subscribe(ctx context.Context, source string) (*pubsub.Subscription, error)
+	// Read returns a received message exactly, less its Source, and how to acknowledge it.
+	Read(ctx context.Context, msg *pubsub.Message) (delivery queue.Delivery, ack func() error)
+	// Backlog checks a source, and counts what waits in it where the broker tells.
+	Backlog(ctx context.Context, source string) (int64, error)
+
+	// Topic opens a destination, and never creates it.
+	Topic(ctx context.Context, name string) (*pubsub.Topic, error)
+	// Write returns the message for a record, or says what the broker cannot carry.
+	// The note says what of Redrive's own had to be left off.
+	Write(out queue.Outgoing) (msg *pubsub.Message, note string, err error)
+
+	Close() error
+}
+
+// Opener makes a driver from a gocloud.dev URL that lacks the name of a queue or topic. It does no I/O.
+type Opener func(ctx context.Context, location *url.URL) (Driver, error)
+
+// Config says what to do on one endpoint.
+type Config struct {
+	Name string
+	// Sources are the dead-letter queues or subscriptions, by exact name.
+	Sources []string
+	// Destinations are the patterns that replays may go to. Empty means any.
+	Destinations []string
+}
+
+// Endpoint is a queue.Target and a queue.Surveyor.
+type Endpoint struct {
+	Config
+	driver       Driver
+	destinations glob.Set
+	log          *slog.Logger
+}
+
+// NewEndpoint takes over the driver.
+func NewEndpoint(config Config, driver Driver, log *slog.Logger) *Endpoint {
+	return &Endpoint{Config: config, driver: driver, destinations: glob.New(config.Destinations...), log: log.With("endpoint", config.Name)}
+}
+
+// Close ends the endpoint's connections.
+func (e *Endpoint) Close() error { return e.driver.Close() }
+
+// A name is put into a URL or a path, and so must not be able to leave its place there.
+var validName = regexp.MustCompile(`^\w[\w.:~+ -]{0,254}$`)
+
+// IsName reports whether a text can name a queue, a topic or a subscription.
+func IsName(text string) bool { return validName.MatchString(text) }
+
+// Permits implements queue.Target.
+func (e *Endpoint) Permits(name string) error {
+	switch {
+	case !IsName(name):
+		return fmt.Errorf("%w: that is not the name of a queue or a topic", queue.ErrForbidden)
+	case slices.Contains(e.Sources, name):
+		return fmt.Errorf("%w: %s is a dead-letter queue of Redrive's, so the replay would come straight back", queue.ErrForbidden, name)
+	case !e.destinations.IsEmpty() && !e.destinations.Matches(name):
+		return fmt.Errorf("%w: %s is not among the destinations of endpoint %s", queue.ErrForbidden, name, e.Name)
+	default:
+		return nil
+	}
+}
+
+// Patience implements queue.Target.
+func (*Endpoint) Patience() time.Duration { return 15 * time.Second }
+
+// Send implements queue.Target. It sends one at a time, since gocloud fails a whole batch for one
+// message, and keeps no order among concurrent sends.
+func (e *Endpoint) Send(ctx context.Context, records []queue.Outgoing) []queue.Receipt {
+	receipts := make([]queue.Receipt, len(records))
+	topics, failures := map[string]*pubsub.Topic{}, map[string]error{}
+	for i, out := range records {
+		receipt := &receipts[i]
+		receipt.Partition, receipt.Offset = letter.Unknown, letter.Unknown
+		msg, note, err := e.driver.Write(out)
+		if err != nil {
+			receipt.Err = fmt.Errorf("%s cannot carry this message: %w", out.Topic, err)
+			continue
+		}
+		// After a failure, the records behind it wait for another time, so that they do not overtake it.
+		if topics[out.Topic] == nil && failures[out.Topic] == nil {
+			topics[out.Topic], failures[out.Topic] = e.driver.Topic(ctx, out.Topic)
+		}
+		if failures[out.Topic] == nil {
+			failures[out.Topic] = topics[out.Topic].Send(ctx, msg)
+		}
+		if receipt.Note = note; failures[out.Topic] != nil {
+			receipt.Err = fmt.Errorf("send to %s: %w", out.Topic, failures[out.Topic])
+		}
+	}
+	for _, topic := range topics {
+		if topic != nil {
+			// Every send has had its answer.
+			_ = topic.Shutdown(ctx)
+		}
+	}
+	return receipts
+}
+
+// Survey implements queue.Surveyor.
+func (e *Endpoint) Survey(ctx context.Context, _ map[string]letter.Position) ([]queue.SourceStatus, error) {
+	statuses := make([]queue.SourceStatus, len(e.Sources))
+	for i, source := range e.Sources {
+		lag, err := e.driver.Backlog(ctx, source)
+		if statuses[i] = (queue.SourceStatus{Topic: source, Lag: lag}); err != nil {
+			statuses[i].Problem = err.Error()
+		}
+	}
+	return statuses, nil
+}
+
+// Health returns an error when none of the sources can be reached.
+func (e *Endpoint) Health(ctx context.Context) (err error) {
+	for _, source := range e.Sources {
+		if _, err = e.driver.Backlog(ctx, source); err == nil {
+			break
+		}
+	}
+	return err
+}
