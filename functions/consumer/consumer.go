@@ -40,9 +40,9 @@ type Config struct {
 
 // Consumer is the failure handling of one consumer group. It is safe for concurrent use.
 type Consumer struct {
-	config  Config
-	log     *slog.Logger
-	redrive *post.Receiver
+	config Config
+	log    *slog.Logger
+	push   *post.Receiver
 }
 
 // New checks the config.
@@ -60,33 +60,45 @@ func New(config Config) (*Consumer, error) {
 	if err := errors.Join(config.Retry.check("Retry"), config.Redelivery.check("Redelivery")); err != nil {
 		return nil, err
 	}
+	config.Retry, config.Redelivery, config.Push = clone(config.Retry), clone(config.Redelivery), clone(config.Push)
 	c := &Consumer{config: config, log: logs.Throttle(cmp.Or(config.Logger, slog.Default())).With("group", config.Group)}
 	if config.Push != nil {
 		var err error
-		if c.redrive, err = config.Push.receiver(); err != nil {
+		if c.push, err = config.Push.receiver(); err != nil {
 			return nil, fmt.Errorf("consumer: Push: %w", err)
 		}
 	}
 	return c, nil
 }
 
-// Subscribers returns a subscriber in a consumer group. Kafka.Subscriber is one.
-type Subscribers func(group string) (message.Subscriber, error)
+func clone[T any](p *T) *T {
+	if p == nil {
+		return nil
+	}
+	return new(*p)
+}
+
+// NewSubscriber returns a subscriber in a consumer group. Kafka.Subscriber is one.
+type NewSubscriber func(group string) (message.Subscriber, error)
 
 // AddHandler makes the router handle a topic with this middleware and, if Redelivery is set,
 // <topic>-retry as well. That has a group of its own, <group>-retry, so that a message which waits
 // there cannot hold up a rebalance of the main topic.
-func (c *Consumer) AddHandler(router *message.Router, topic string, subscribers Subscribers, handle message.NoPublishHandlerFunc) error {
+func (c *Consumer) AddHandler(router *message.Router, topic string, newSubscriber NewSubscriber, handle message.NoPublishHandlerFunc) error {
 	groups := map[string]string{topic: c.config.Group}
 	if c.config.Redelivery != nil && RetryTopic(topic) != topic {
 		groups[RetryTopic(topic)] = c.config.Group + retrySuffix
 	}
+	subscribers := map[string]message.Subscriber{}
 	for topic, group := range groups {
-		subscriber, err := subscribers(group)
+		subscriber, err := newSubscriber(group)
 		if err != nil {
 			return fmt.Errorf("consumer: subscribe to %s: %w", topic, err)
 		}
-		router.AddConsumerHandler(group+"/"+topic, topic, subscriber, handle).AddMiddleware(func(next message.HandlerFunc) message.HandlerFunc {
+		subscribers[topic] = subscriber
+	}
+	for topic, group := range groups {
+		router.AddConsumerHandler(group+"/"+topic, topic, subscribers[topic], handle).AddMiddleware(func(next message.HandlerFunc) message.HandlerFunc {
 			return c.guard(next, reflect.ValueOf(handle).Pointer())
 		})
 	}
@@ -108,14 +120,18 @@ func (c *Consumer) guard(next message.HandlerFunc, handler uintptr) message.Hand
 	return func(msg *message.Message) ([]*message.Message, error) {
 		ctx := msg.Context()
 		d := c.receive(msg)
-		switch {
-		case d.Group != c.config.Group:
+		if d.Group != c.config.Group {
 			return nil, nil
-		case !d.awaitDue(ctx):
-			return nil, c.redeliver(ctx, d)
+		}
+		waiting, timeout, release := splitDeadline(ctx)
+		defer release()
+		if !d.awaitDue(waiting) {
+			if err := c.redeliver(ctx, d); !isTooLarge(err) {
+				return nil, err
+			}
 		}
 
-		produced, failure := c.attempt(msg, next)
+		produced, failure := c.attempt(waiting, timeout, msg, next)
 		if failure == nil {
 			return produced, nil
 		}
@@ -124,22 +140,27 @@ func (c *Consumer) guard(next message.HandlerFunc, handler uintptr) message.Hand
 			return nil, ctx.Err()
 		}
 		if !isPermanent(failure) && d.scheduleNext(c.config.Redelivery) {
-			return nil, c.redeliver(ctx, d)
+			// A message that does not fit there must not hold up its partition.
+			if err := c.redeliver(ctx, d); !isTooLarge(err) {
+				return nil, err
+			}
 		}
 		return nil, c.deadLetter(ctx, d, describe(failure, handler))
 	}
 }
 
-func (c *Consumer) attempt(msg *message.Message, next message.HandlerFunc) ([]*message.Message, error) {
+func (c *Consumer) attempt(ctx context.Context, timeout time.Duration, msg *message.Message, next message.HandlerFunc) ([]*message.Message, error) {
 	var firstFailure time.Time
 	for retries := 0; ; retries++ {
-		produced, err := recovering(next, forHandler(msg))
+		produced, err := within(ctx, timeout, func(ctx context.Context) ([]*message.Message, error) {
+			return recovering(next, forHandler(ctx, msg))
+		})
 		if err == nil || isPermanent(err) {
 			return produced, err
 		}
 		firstFailure = cmp.Or(firstFailure, time.Now())
 		delay, again := c.config.Retry.next(retries, firstFailure)
-		if !again || !sleep(msg.Context(), delay) {
+		if !again || !sleep(ctx, delay) {
 			return nil, err
 		}
 	}
@@ -151,13 +172,13 @@ const (
 	maxWritePause   = 10 * time.Second
 )
 
-// persist writes until it works or ctx ends. A nack would run the handler again instead.
-func (c *Consumer) persist(ctx context.Context, to string, write func(context.Context) error) error {
+// persist writes until it works, an error is final, or ctx ends. A nack would run the handler again instead.
+func (c *Consumer) persist(ctx context.Context, to string, write func(context.Context) error, isFinal func(error) bool) error {
 	for pause := firstWritePause; ; pause = min(2*pause, maxWritePause) {
 		// A deadline on the message is for its handler, and may be the reason for this write.
 		err := write(context.WithoutCancel(ctx))
-		if err == nil {
-			return nil
+		if err == nil || isFinal != nil && isFinal(err) {
+			return err
 		}
 		c.log.Error("cannot hand over a failed message; its partition waits until that works", "to", to, "error", err)
 		if !sleep(ctx, pause) {

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"log/slog"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"os/exec"
 	"slices"
 	"strings"
@@ -16,6 +18,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/IBM/sarama"
 	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/ThreeDotsLabs/watermill/message/router/middleware"
 	"github.com/stretchr/testify/assert"
@@ -300,7 +303,43 @@ func TestAShutdownIsNoFailureButATimeoutIs(t *testing.T) {
 		handle: failIfBad, outer: timeout,
 	}.run(t)
 	assert.Equal(t, []string{"bad 0s", "bad 20s"}, b.attempts, "a timeout does not cut a delay short")
+	assert.Len(t, b.topics["orders-retry"], 1, "nor does it make the wait go round the topic")
+
+	b = scenario{payloads: []string{"m"}, configs: []consumer.Config{{}}, outer: timeout, handle: func(_ string, msg *message.Message) error {
+		<-msg.Context().Done()
+		return msg.Context().Err()
+	}}.run(t)
+	assert.Equal(t, []string{"m 0s", "m 2s", "m 4s", "m 6s"}, b.attempts, "each attempt has the timeout to itself")
 }
+
+func TestAMessageThatIsRefusedForGoodGoesToTheDeadLetterTopic(t *testing.T) {
+	b := scenario{
+		payloads: []string{"bad", "next"}, configs: []consumer.Config{{Redelivery: &consumer.Backoff{Retries: 3}}}, handle: failIfBad,
+		refuse: func(topic string, _ time.Duration) error {
+			return map[string]error{"orders-retry": sarama.ErrMessageSizeTooLarge}[topic]
+		},
+	}.run(t)
+	assert.Equal(t, []int{2, 1}, []int{b.acked["billing/orders"], len(b.topics["orders.DLT"])})
+
+	redrive := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusRequestEntityTooLarge) }))
+	defer redrive.Close()
+	c, err := consumer.New(consumer.Config{Group: "g", Push: &consumer.Push{URL: redrive.URL}, Retry: &consumer.Backoff{}, Publisher: publisherFunc(func(topic string) {
+		b.topics["pushed"+topic] = nil
+	})})
+	require.NoError(t, err)
+	_, err = c.Middleware(func(*message.Message) ([]*message.Message, error) { return nil, errors.New("no seats") })(message.NewMessage("id", nil))
+	require.NoError(t, err)
+	assert.Contains(t, b.topics, "pushed.DLT")
+}
+
+type publisherFunc func(topic string)
+
+func (p publisherFunc) Publish(topic string, _ ...*message.Message) error {
+	p(topic)
+	return nil
+}
+
+func (publisherFunc) Close() error { return nil }
 
 func TestABadConfigIsRefused(t *testing.T) {
 	for words, config := range map[string]consumer.Config{

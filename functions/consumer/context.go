@@ -2,6 +2,8 @@ package consumer
 
 import (
 	"context"
+	"errors"
+	"time"
 
 	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/ThreeDotsLabs/watermill/message/router/middleware"
@@ -25,12 +27,36 @@ func CorrelationID(ctx context.Context) string {
 	return id
 }
 
+// splitDeadline takes the deadline off a message's context, where Watermill's Timeout middleware puts
+// one. It is meant for the handler, so it bounds each attempt, and not the waits between them.
+func splitDeadline(ctx context.Context) (waiting context.Context, timeout time.Duration, release func() bool) {
+	deadline, hasDeadline := ctx.Deadline()
+	if !hasDeadline {
+		return ctx, 0, func() bool { return false }
+	}
+	waiting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	return waiting, max(time.Until(deadline), time.Nanosecond), context.AfterFunc(ctx, func() {
+		if errors.Is(ctx.Err(), context.Canceled) {
+			cancel()
+		}
+	})
+}
+
+// within gives work a timeout, unless that is zero.
+func within[T any](ctx context.Context, timeout time.Duration, work func(context.Context) (T, error)) (T, error) {
+	if timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, timeout)
+		defer cancel()
+	}
+	return work(ctx)
+}
+
 // forHandler makes the copy that one attempt may do with as it likes. Its context carries the
 // message's correlation id and trace, so that what the handler sends belongs to them too.
-func forHandler(msg *message.Message) *message.Message {
+func forHandler(ctx context.Context, msg *message.Message) *message.Message {
 	own := lossless.Plain(msg)
 	delete(own.Metadata, ticketHeader)
-	ctx := own.Context()
 	if id := middleware.MessageCorrelationID(own); id != "" {
 		ctx = WithCorrelationID(ctx, id)
 	}

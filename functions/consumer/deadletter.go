@@ -43,7 +43,7 @@ func (p *Push) receiver() (*post.Receiver, error) {
 func (c *Consumer) deadLetter(ctx context.Context, d *delivery, failure letter.Failure) error {
 	origin := letter.Origin{Place: letter.Place{Topic: d.Topic, Partition: d.Partition, Offset: d.Offset}, Service: d.Group}
 	send := c.publishDeadLetter
-	if c.redrive != nil {
+	if c.push != nil {
 		send = c.pushDeadLetter
 	}
 	if err := send(ctx, d, origin, failure); err != nil {
@@ -67,7 +67,7 @@ func (c *Consumer) publishDeadLetter(ctx context.Context, d *delivery, origin le
 			return publish(ctx, letter.Failure{Type: failure.Type, Message: clip(failure.Message, 200)})
 		}
 		return err
-	})
+	}, nil)
 }
 
 func isTooLarge(err error) bool {
@@ -89,9 +89,14 @@ func (c *Consumer) pushDeadLetter(ctx context.Context, d *delivery, origin lette
 		Failure: &wire.Failure{Type: failure.Type, Message: failure.Message, Stack: failure.Stack},
 		Key:     wire.BytesOf(record.Key), Value: wire.BytesOf(record.Value), Headers: wire.HeadersOf(record.Headers),
 	}
-	return c.persist(ctx, "Redrive", func(ctx context.Context) error {
+	err := c.persist(ctx, "Redrive", func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, pushTimeout)
 		defer cancel()
-		return c.redrive.Post(ctx, key, body)
-	})
+		return c.push.Post(ctx, key, body)
+	}, func(err error) bool { return c.config.Publisher != nil && post.RefusesBody(err) })
+	if post.RefusesBody(err) && c.config.Publisher != nil {
+		c.log.Warn("Redrive refused a dead letter, so it goes to the dead-letter topic", "error", err)
+		return c.publishDeadLetter(ctx, d, origin, failure)
+	}
+	return err
 }

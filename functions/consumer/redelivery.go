@@ -110,5 +110,5 @@ func (c *Consumer) redeliver(ctx context.Context, d *delivery) error {
 	record.Headers = append(record.Headers, letter.Header{Name: ticketHeader, Value: text})
 	return c.persist(ctx, topic, func(ctx context.Context) error {
 		return c.config.Publisher.Publish(topic, lossless.NewMessage(ctx, record, d.Partition))
-	})
+	}, isTooLarge)
 }

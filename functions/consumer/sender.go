@@ -95,16 +95,27 @@ func (p strictPartitioner) Partition(msg *sarama.ProducerMessage, partitions int
 }
 
 // SendOption sets something optional about one send.
-type SendOption func(*sarama.ProducerMessage)
+type SendOption func(*outgoing)
+
+type outgoing struct {
+	letter.Record
+
+	partition int32
+}
 
 // WithKey sets the key, which picks the partition as it does in Java.
 func WithKey(key string) SendOption {
-	return func(msg *sarama.ProducerMessage) { msg.Key = sarama.StringEncoder(key) }
+	return func(o *outgoing) { o.Key = append([]byte{}, key...) }
 }
 
 // WithPartition sets the partition.
 func WithPartition(partition int32) SendOption {
-	return func(msg *sarama.ProducerMessage) { msg.Partition = partition }
+	return func(o *outgoing) { o.partition = partition }
+}
+
+// WithHeader adds a header.
+func WithHeader(name string, value []byte) SendOption {
+	return func(o *outgoing) { o.Headers = append(o.Headers, letter.Header{Name: name, Value: value}) }
 }
 
 // Send converts a value and queues it. A nil value is a tombstone. The record gets the context's
@@ -131,10 +142,11 @@ func (s *Sender) Send(ctx context.Context, topic string, value any, options ...S
 		s.finish(result, err)
 		return result
 	}
-	msg := lossless.ProducerMessage(topic, letter.Unknown, record)
+	out := outgoing{Record: record, partition: letter.Unknown}
 	for _, option := range options {
-		option(msg)
+		option(&out)
 	}
+	msg := lossless.ProducerMessage(topic, out.partition, out.Record)
 	msg.Metadata = result
 	s.producer.Input() <- msg
 	return result

@@ -41,6 +41,9 @@ type Letter struct {
 	Offset    int64
 	Service   string
 
+	// FailureType, FailureMessage and Stack describe its latest failure.
+	FailureType, FailureMessage, Stack string
+
 	Key     []byte
 	Value   []byte
 	Headers []Header
@@ -57,6 +60,7 @@ func retrierTarget(retrier Retrier) queue.Target {
 		return retrier.Retry(ctx, Letter{
 			ID: int64(l.ID), ReplayID: l.ReplayID().String(),
 			Topic: l.Origin.Topic, Partition: l.Origin.Partition, Offset: l.Origin.Offset, Service: l.Origin.Service,
+			FailureType: l.Failure().Type, FailureMessage: l.Failure().Message, Stack: l.Failure().Stack,
 			Key: out.Record.Key, Value: out.Record.Value, Headers: out.Record.Headers, Envelope: l.Envelope,
 		})
 	}}

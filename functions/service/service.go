@@ -82,7 +82,7 @@ func (s *Service) Run(ctx context.Context) error {
 		return err
 	}
 	if len(s.clusters) == 0 {
-		s.served.Log.Info("no Kafka is configured, so letters arrive by HTTP only; --kafka HOST:PORT adds one")
+		s.served.Log.Info("no Kafka is configured, so letters arrive by HTTP only; endpoints.kafka or the command's --kafka HOST:PORT adds one")
 	}
 	for name, cluster := range s.clusters {
 		if err := shared.AddQueue("ingest/"+name, cluster.NewSubscriber(s.store), s.served.Ingest, cluster.NewPoisonPublisher()); err != nil {

@@ -50,6 +50,12 @@ type Channel interface {
 	Send(ctx context.Context, notices []Notice) error
 }
 
+// Serial is a channel that makes a request for each notice. It gets them singly, so that one which
+// fails does not make it repeat the others.
+type Serial interface {
+	OneAtATime()
+}
+
 // Forgetful is a channel that ends an alert unless it hears of it again. It hears at every evaluation.
 type Forgetful interface {
 	Channel

@@ -1,12 +1,14 @@
 package alert_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -54,6 +56,7 @@ type world struct {
 	*alert.Handler
 	inbox   *inbox
 	letters []*letter.Letter
+	source  string
 }
 
 // withDefaults runs a test with the default rules, on a fake clock.
@@ -76,7 +79,9 @@ func withDefaults(t *testing.T, test func(*world)) {
 func (w *world) add(count int) {
 	var letters []*letter.Letter
 	for n := range count {
-		letters = append(letters, letter.New(storetest.Arrival(len(w.letters)+n)))
+		a := storetest.Arrival(len(w.letters) + n)
+		a.Source.Topic = cmp.Or(w.source, a.Source.Topic)
+		letters = append(letters, letter.New(a))
 	}
 	packed, err := store.Pack(letters)
 	require.NoError(w, err)
@@ -127,6 +132,39 @@ func TestAChannelThatWasDownForLongHearsOnlyWhatMatters(t *testing.T) {
 		w.inbox.before = func() error { return nil }
 		w.run(10)
 		assert.Equal(t, []string{"210 open-letters firing 11", "210 open-letters resolved 10"}, w.inbox.heard)
+	})
+}
+
+// picky takes a second for each notice, and never takes the first that it was offered.
+type picky struct {
+	refused string
+	heard   []string
+}
+
+func (*picky) OneAtATime() {}
+
+func (p *picky) Send(ctx context.Context, notices []alert.Notice) error {
+	for _, n := range notices {
+		time.Sleep(time.Second)
+		if p.refused = cmp.Or(p.refused, n.Topic); n.Topic == p.refused || ctx.Err() != nil {
+			return errors.New("refused")
+		}
+		p.heard = append(p.heard, n.Topic)
+	}
+	return nil
+}
+
+func TestASlowChannelThatRefusesOneAlertHearsOfEachOtherOnce(t *testing.T) {
+	withDefaults(t, func(w *world) {
+		channel := &picky{}
+		w.Channels = map[string]alert.Channel{"picky": channel}
+		for n := range 30 {
+			w.source = fmt.Sprintf("t%d.DLT", n)
+			w.add(11)
+		}
+		w.run(20)
+		assert.Len(t, channel.heard, 29)
+		assert.Len(t, slices.Compact(slices.Sorted(slices.Values(channel.heard))), 29)
 	})
 }
 

@@ -10,7 +10,6 @@ import (
 
 const (
 	noticesPerSend = 20
-	sendsPerPass   = 10
 	sendTimeout    = 15 * time.Second
 	// If the sender dies, another takes over after this long. A notice may then come twice.
 	sendLease     = 3 * sendTimeout
@@ -37,10 +36,28 @@ func (o outbox) with(notice Notice) outbox {
 	return o
 }
 
+// putLast keeps an alert that a channel refuses from holding up the others.
+func putLast(notices []Notice, alert string) []Notice {
+	var others, last []Notice
+	for _, n := range notices {
+		if n.Alert == alert {
+			last = append(last, n)
+		} else {
+			others = append(others, n)
+		}
+	}
+	return append(others, last...)
+}
+
 // deliver records a notice as sent only after sending it: better twice than never.
 func (h *Handler) deliver(ctx context.Context, name string) error {
-	for range sendsPerPass {
-		notices, err := h.claim(ctx, name)
+	most := noticesPerSend
+	if _, isSerial := h.Channels[name].(Serial); isSerial {
+		most = 1
+	}
+	// What is left after this long waits for the next pass, so that evaluation goes on.
+	for start := time.Now(); time.Since(start) < sendTimeout; {
+		notices, err := h.claim(ctx, name, most)
 		if err != nil || len(notices) == 0 {
 			return err
 		}
@@ -58,13 +75,13 @@ func (h *Handler) deliver(ctx context.Context, name string) error {
 	return nil
 }
 
-func (h *Handler) claim(ctx context.Context, name string) (notices []Notice, err error) {
+func (h *Handler) claim(ctx context.Context, name string, most int) (notices []Notice, err error) {
 	_, err = store.EditNote(ctx, h.Store, stateNote, func(s *state) bool {
 		box, now := s.Outboxes[name], time.Now()
 		if notices = nil; !box.isReady(now) {
 			return false
 		}
-		notices, box.NotBefore = box.Notices[:min(len(box.Notices), noticesPerSend)], now.Add(sendLease)
+		notices, box.NotBefore = box.Notices[:min(len(box.Notices), most)], now.Add(sendLease)
 		s.Outboxes[name] = box
 		return true
 	})
@@ -81,6 +98,7 @@ func (h *Handler) release(ctx context.Context, name string, notices []Notice, se
 		} else {
 			box.NotBefore = time.Now().Add(min(time.Second<<min(box.Failures, 10), maxRetryPause))
 			box.Failures++
+			box.Notices = putLast(box.Notices, notices[0].Alert)
 		}
 		if set(&s.Outboxes, name, box); len(box.Notices) == 0 {
 			delete(s.Outboxes, name)

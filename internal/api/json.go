@@ -21,7 +21,18 @@ var exactJSON = huma.Format{
 		}
 		return huma.DefaultJSONFormat.Marshal(w, value)
 	},
-	Unmarshal: func(data []byte, into any) error {
-		return jsonv2.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), into, jsonv2.MatchCaseInsensitiveNames(true))
-	},
+	Unmarshal: func(data []byte, into any) error { return decodeJSON(data, into) },
+}
+
+func decodeJSON(data []byte, into any, options ...jsonv2.Options) error {
+	return jsonv2.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), into, append(options, jsonv2.MatchCaseInsensitiveNames(true))...)
+}
+
+// rawJSON is a body that its handler parses.
+type rawJSON struct {
+	RawBody []byte `contentType:"application/json"`
+}
+
+func (a *API) describeBody(post huma.Operation, schema *huma.Schema) {
+	a.OpenAPI().Paths[post.Path].Post.RequestBody.Content["application/json"].Schema = schema
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/redrive/redrive/internal/auth"
 	"github.com/redrive/redrive/internal/format"
@@ -38,6 +39,22 @@ type OpaquePush struct {
 	Exception string   `json:"exception,omitempty"`
 }
 
+// readOpaquePush takes an exception that was cut in the middle of a character, since the message
+// matters more. The message itself must be exact.
+func readOpaquePush(body []byte) (message []byte, exception string, err error) {
+	var fields struct {
+		Message   jsontext.Value `json:"message"`
+		Exception string         `json:"exception"`
+	}
+	if err := decodeJSON(body, &fields, jsontext.AllowInvalidUTF8(true)); err != nil {
+		return nil, "", huma.Error400BadRequest("the body must be a JSON object with the strings message and exception", err)
+	}
+	if message, err = jsontext.AppendUnquote([]byte{}, fields.Message); err != nil {
+		return nil, "", huma.Error422UnprocessableEntity("message is missing, or is not a string of Unicode text")
+	}
+	return message, fields.Exception, nil
+}
+
 // OpaquePath is the part of a path that names a record.
 type OpaquePath struct {
 	ID string `path:"id"`
@@ -52,17 +69,22 @@ func opaqueRecordOf(l *letter.Letter) OpaqueRecord {
 
 func (a *API) addOpaqueRoutes() {
 	push := opaqueAPI.operation("pushOpaque", "POST /dlq/push", "Push a message")
-	push.MaxBodyBytes = maxPushBytes
-	register(a, auth.Producer, push, func(ctx context.Context, in *answer[OpaquePush]) (*answer[OpaqueRecord], error) {
-		l, err := a.Ingest.PushOpaque(ctx, ingest.Pusher{By: callerName(ctx)}, append([]byte{}, in.Body.Message...), in.Body.Exception)
+	push.MaxBodyBytes, push.SkipValidateBody = maxPushBytes, true
+	register(a, auth.Producer, push, func(ctx context.Context, in *rawJSON) (*answer[OpaqueRecord], error) {
+		message, exception, err := readOpaquePush(in.RawBody)
+		if err != nil {
+			return nil, err
+		}
+		l, err := a.Ingest.PushOpaque(ctx, ingest.Pusher{By: callerName(ctx)}, message, exception)
 		if err != nil {
 			return nil, err
 		}
 		record := opaqueRecordOf(l)
 		// The letter may be an earlier one that this push returned to.
-		record.Message = in.Body.Message
+		record.Message = string(message)
 		return &answer[OpaqueRecord]{record}, nil
 	})
+	a.describeBody(push, schemaFor[OpaquePush](a))
 
 	register(a, auth.Viewer, opaqueAPI.operation("findOpaque", "GET /dlq/find/{id}", "Get a record", http.StatusBadRequest, http.StatusNotFound),
 		func(ctx context.Context, in *OpaquePath) (*answer[OpaqueRecord], error) {
@@ -84,7 +106,7 @@ func (a *API) addOpaqueRoutes() {
 	all.Responses = arrayResponse(schemaFor[OpaqueRecord](a))
 	register(a, auth.Viewer, all, a.listOpaque)
 
-	for _, path := range []string{"/dlq/swagger-ui/index.html", "/dlq/swagger-ui/{$}", "/dlq/swagger-ui.html"} {
+	for _, path := range []string{"/dlq/swagger-ui/index.html", "/dlq/swagger-ui/{$}", "/dlq/swagger-ui", "/dlq/swagger-ui.html"} {
 		a.mux.Handle("GET "+path, http.RedirectHandler(a.BasePath+docsPath, http.StatusFound))
 	}
 }

@@ -94,13 +94,10 @@ func (a *API) addReportRoutes() {
 	create := reportsAPI.operation("createReport", "POST /api/dead-letters", "Report a dead letter")
 	create.DefaultStatus, create.MaxBodyBytes, create.SkipValidateBody = http.StatusCreated, maxPushBytes, true
 	// The body goes whole to the parser that reads the topic.
-	register(a, auth.Producer, create, func(ctx context.Context, in *struct {
-		RawBody []byte `contentType:"application/json"`
-	},
-	) (*answer[ReportRecord], error) {
+	register(a, auth.Producer, create, func(ctx context.Context, in *rawJSON) (*answer[ReportRecord], error) {
 		return answerReport(a.Ingest.PushReport(ctx, ingest.Pusher{By: callerName(ctx)}, bytes.Clone(in.RawBody)))
 	})
-	a.OpenAPI().Paths[create.Path].Post.RequestBody.Content["application/json"].Schema = schemaFor[Report](a)
+	a.describeBody(create, schemaFor[Report](a))
 
 	list := reportsAPI.operation("listReports", "GET /api/dead-letters", "List the unprocessed records, oldest first")
 	list.Responses = arrayResponse(&huma.Schema{OneOf: []*huma.Schema{{Type: huma.TypeString}, schemaFor[ReportRecord](a)}})

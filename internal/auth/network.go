@@ -22,16 +22,24 @@ var loopback = Network{
 	Name:     "local",
 }
 
-// identifyByNetwork wants every hop in a network, so that a proxy there does not let in the world.
-// A caller can add hops, but cannot remove the one that a proxy adds.
+// A name shows this many hops at most. The last ones are those that a caller cannot make up.
+const maxNamedHops = 4
+
+// identifyByNetwork grants only what every hop's own network allows, so that a proxy does not let in
+// the world. A caller can add hops, which gains it nothing, but cannot remove the one that a proxy adds.
 func identifyByNetwork(r *http.Request, networks []Network) (Caller, bool) {
-	hops := hopsOf(r)
-	for _, network := range networks {
-		if !slices.ContainsFunc(hops, func(hop netip.Addr) bool { return !network.contains(hop) }) {
-			return Caller{Name: cmp.Or(network.Name, hops[0].String()), Roles: []Role{network.Role}}, true
+	var names []string
+	roles := slices.Clone(includes[Admin])
+	for _, hop := range hopsOf(r) {
+		i := slices.IndexFunc(networks, func(n Network) bool { return n.contains(hop) })
+		if i < 0 {
+			return Caller{}, false
 		}
+		names = append(names, cmp.Or(networks[i].Name, hop.String()))
+		roles = slices.DeleteFunc(roles, func(role Role) bool { return !networks[i].Role.Includes(role) })
 	}
-	return Caller{}, false
+	names = slices.Compact(names)
+	return Caller{Name: strings.Join(names[max(0, len(names)-maxNamedHops):], " via "), Roles: roles}, true
 }
 
 func (n Network) contains(address netip.Addr) bool {

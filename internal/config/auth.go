@@ -23,9 +23,9 @@ type Auth struct {
 
 // Token is a bearer token. Its name is what a letter's history shows.
 type Token struct {
-	Name  string `yaml:"name"`
-	Token string `yaml:"token"`
-	Role  string `yaml:"role"`
+	Name  string    `yaml:"name"`
+	Token string    `yaml:"token"`
+	Role  auth.Role `yaml:"role"`
 }
 
 // JWT accepts bearer tokens that a shared secret or an OIDC issuer signed.
@@ -38,15 +38,15 @@ type JWT struct {
 	RolesClaim string `yaml:"rolesClaim"`
 	NameClaim  string `yaml:"nameClaim"`
 	// Roles maps the claim's values to Redrive's roles.
-	Roles map[string]string `yaml:"roles"`
+	Roles map[string]auth.Role `yaml:"roles"`
 }
 
 // Network grants a role to callers who send no credential.
 type Network struct {
 	// CIDR lists networks or single addresses.
-	CIDR List   `yaml:"cidr"`
-	Role string `yaml:"role"`
-	Name string `yaml:"name"`
+	CIDR List      `yaml:"cidr"`
+	Role auth.Role `yaml:"role"`
+	Name string    `yaml:"name"`
 }
 
 // Authenticator returns what the auth section describes.
@@ -54,7 +54,7 @@ func (a Auth) Authenticator() (*auth.Authenticator, error) {
 	settings := auth.Settings{Hosts: a.Hosts}
 	for i, token := range a.Tokens {
 		secret := strings.TrimSpace(token.Token)
-		role, err := auth.ParseRole(token.Role)
+		role, err := auth.ParseRole(string(token.Role))
 		switch {
 		case token.Name == "":
 			return nil, fmt.Errorf("auth: token %d has no name", i+1)
@@ -107,7 +107,7 @@ func (j JWT) build() (*auth.JWT, error) {
 	}
 	for value, name := range j.Roles {
 		var err error
-		if built.Roles[value], err = auth.ParseRole(name); err != nil {
+		if built.Roles[value], err = auth.ParseRole(string(name)); err != nil {
 			return nil, err
 		}
 	}
@@ -115,7 +115,7 @@ func (j JWT) build() (*auth.JWT, error) {
 }
 
 func (n Network) build() (built auth.Network, err error) {
-	if built.Role, err = auth.ParseRole(n.Role); err != nil {
+	if built.Role, err = auth.ParseRole(string(n.Role)); err != nil {
 		return built, err
 	}
 	if built.Name = n.Name; len(n.CIDR) == 0 {

@@ -32,11 +32,16 @@ func ReadOpaque(message []byte) (record letter.Record, origin letter.Origin, isE
 	origin.Place = letter.InTopic("", "")
 	whole := letter.Record{Value: message}
 	var e entry
-	if jsonv2.Unmarshal(message, &e) != nil || e.Topic == "" || len(e.Topic) > letter.MaxNameLength || e.Value == nil {
+	if jsonv2.Unmarshal(message, &e) != nil || e.Topic == "" || len(e.Topic) > letter.MaxNameLength {
+		return whole, origin, false
+	}
+	// Some writers leave out a null, so a tombstone may have no value.
+	hasCoordinates := e.Partition != nil && e.Offset != nil
+	if e.Value == nil && !hasCoordinates {
 		return whole, origin, false
 	}
 	// An application's own message may have a topic and a value too, but then has other fields, or no coordinates.
-	if (e.Partition == nil || e.Offset == nil) && jsonv2.Unmarshal(message, new(entry), jsonv2.RejectUnknownMembers(true)) != nil {
+	if (!hasCoordinates || e.Value == nil) && jsonv2.Unmarshal(message, new(entry), jsonv2.RejectUnknownMembers(true)) != nil {
 		return whole, origin, false
 	}
 	record = letter.Record{Key: textOf(e.Key), Value: textOf(e.Value)}
@@ -64,7 +69,7 @@ func textOf(value jsontext.Value) []byte {
 	case jsontext.KindInvalid, jsontext.KindNull:
 		return nil
 	case jsontext.KindString:
-		// The parser has checked the string already.
+		// What is not Unicode becomes a replacement character.
 		text, _ := jsontext.AppendUnquote([]byte{}, value)
 		return text
 	default:

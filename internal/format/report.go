@@ -36,17 +36,20 @@ type reportFields struct {
 	Meta           jsontext.Value `json:"meta"`
 }
 
+// A stack trace that was cut can end in half a character, and a payload is kept as it was written.
+var lenient = jsonv2.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
 // ReadReport reads a report, bare or wrapped. Its errors name the field, and quote nothing.
 func ReadReport(data []byte) (r Report, err error) {
 	var f reportFields
-	err = jsonv2.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &f)
+	err = jsonv2.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &f, lenient)
 	if err == nil && f.Service == nil && f.Topic == nil && f.Payload.Kind() == jsontext.KindBeginObject {
 		inner := f.Payload
 		r.wrapped, r.meta, f = true, f.Meta, reportFields{}
-		err = jsonv2.Unmarshal(inner, &f)
+		err = jsonv2.Unmarshal(inner, &f, lenient)
 	}
 	if syntax, isSyntax := errors.AsType[*jsontext.SyntacticError](err); isSyntax {
-		return Report{}, fmt.Errorf("it is not valid JSON: at byte %d: %w", syntax.ByteOffset, syntax.Err)
+		return Report{}, fmt.Errorf("it is not valid JSON: at byte %d", syntax.ByteOffset)
 	} else if err != nil {
 		return Report{}, errors.New("it is not a JSON object")
 	}
@@ -63,6 +66,9 @@ func ReadReport(data []byte) (r Report, err error) {
 			return Report{}, fmt.Errorf("%s is missing, or is not a string", field.name)
 		}
 		*field.into = string(textOf(field.value))
+	}
+	if f.Payload.Kind() == jsontext.KindString && !f.Payload.IsValid() {
+		return Report{}, errors.New("payload is not Unicode text")
 	}
 	if r.Payload = textOf(f.Payload); r.Payload == nil {
 		return Report{}, errors.New("payload is missing")
@@ -89,7 +95,7 @@ func rewrap(l *letter.Letter, value []byte) []byte {
 	if err != nil || !report.wrapped {
 		return value
 	}
-	if !jsontext.Value(value).IsValid(jsontext.AllowDuplicateNames(true)) {
+	if !jsontext.Value(value).IsValid(lenient) {
 		value = quote(string(value))
 	}
 	if report.meta != nil {

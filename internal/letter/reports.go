@@ -36,5 +36,13 @@ func (l *Letter) Reopen(a *Arrival, now Instant) error {
 	if l.State == Replayed {
 		number--
 	}
-	return l.Return(a, number, now)
+	if err := l.Return(a, number, now); err != nil {
+		return err
+	}
+	// The next replay is for this report, so it needs this one's wrapping and headers.
+	content := *l.Content
+	content.Envelope, content.Record.Headers = a.Envelope, a.Record.Headers
+	l.Size += len(content.Envelope) + content.Record.Size() - len(l.Envelope) - l.Record.Size()
+	l.Content = &content
+	return nil
 }

@@ -68,7 +68,7 @@ func (s *Status) canClaim(force bool) error {
 	case s.State == Open, s.State == Replayed && force:
 		return nil
 	case s.State == Replayed:
-		return fmt.Errorf("%w: the letter was already replayed; use force to send it again", ErrWrongState)
+		return fmt.Errorf("%w: the letter was already replayed; only a forced replay sends it again", ErrWrongState)
 	case s.State == Dropped:
 		return fmt.Errorf("%w: the letter is dropped; restore it first", ErrWrongState)
 	default:

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -88,9 +89,25 @@ func (r *Receiver) Post(ctx context.Context, id string, body any) error {
 	defer response.Body.Close()
 	_, _ = io.CopyN(io.Discard, response.Body, maxDrainedBytes)
 	if response.StatusCode < http.StatusOK || response.StatusCode >= http.StatusMultipleChoices {
-		return fmt.Errorf("%s answered %d %s", request.URL.Host, response.StatusCode, http.StatusText(response.StatusCode))
+		return &StatusError{Host: request.URL.Host, Status: response.StatusCode}
 	}
 	return nil
+}
+
+// StatusError is an answer other than 2xx.
+type StatusError struct {
+	Host   string
+	Status int
+}
+
+func (e *StatusError) Error() string {
+	return fmt.Sprintf("%s answered %d %s", e.Host, e.Status, http.StatusText(e.Status))
+}
+
+// RefusesBody reports whether an error says that this body will never be taken.
+func RefusesBody(err error) bool {
+	answer, answered := errors.AsType[*StatusError](err)
+	return answered && slices.Contains([]int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}, answer.Status)
 }
 
 func withoutURL(err error) error {

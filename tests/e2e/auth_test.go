@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/redrive/redrive/internal/auth"
 	"github.com/redrive/redrive/internal/config"
 	"github.com/redrive/redrive/tests/rig"
 )
@@ -33,8 +34,8 @@ func TestTokensSignedWithASharedSecret(t *testing.T) {
 	r := withoutKafka(t, config.Auth{
 		Tokens: []config.Token{{Name: "static", Token: "static-token", Role: "producer"}},
 		JWT: []config.JWT{
-			{Secret: "another", Audience: "redrive", Issuer: "us", RolesClaim: "https://example.com/roles", Roles: map[string]string{"ops": "operator"}},
-			{Secret: "secret", RolesClaim: "scope", Roles: map[string]string{"read": "viewer", "write": "producer"}},
+			{Secret: "another", Audience: "redrive", Issuer: "us", RolesClaim: "https://example.com/roles", Roles: map[string]auth.Role{"ops": "operator"}},
+			{Secret: "secret", RolesClaim: "scope", Roles: map[string]auth.Role{"read": "viewer", "write": "producer"}},
 		},
 	})
 	with := func(secret string, claims jwt.MapClaims) rig.Client {
@@ -80,7 +81,7 @@ func TestTokensOfAnOIDCIssuer(t *testing.T) {
 	provider.SetIssuer(issuer.URL)
 
 	r := withoutKafka(t, config.Auth{JWT: []config.JWT{
-		{Issuer: issuer.URL, Audience: "redrive", RolesClaim: "realm_access.roles", Roles: map[string]string{"sre": "operator"}},
+		{Issuer: issuer.URL, Audience: "redrive", RolesClaim: "realm_access.roles", Roles: map[string]auth.Role{"sre": "operator"}},
 	}})
 	claims := func(name string, value any) jwt.MapClaims {
 		all := jwt.MapClaims{
@@ -114,7 +115,8 @@ func TestListedNetworksNeedNoCredential(t *testing.T) {
 		Tokens: []config.Token{{Name: "on-call", Token: "token", Role: "operator"}},
 		Networks: []config.Network{
 			{CIDR: config.List{"127.0.0.1"}, Role: "producer"},
-			{CIDR: config.List{"127.0.0.0/8", "2001:db8::/32"}, Role: "viewer", Name: "office"},
+			{CIDR: config.List{"127.0.0.0/8"}, Role: "viewer"},
+			{CIDR: config.List{"2001:db8::/32"}, Role: "admin", Name: "office"},
 		},
 	})
 	id := pushOpaque(r.Client, "m", "").ID
@@ -123,8 +125,12 @@ func TestListedNetworksNeedNoCredential(t *testing.T) {
 	r.With("Authorization", "Bearer wrong").Refused(http.StatusUnauthorized, "not known", pushRoute, minimal)
 	r.With("Host", "rebound.test").Refused(http.StatusForbidden, "auth.hosts", pushRoute, minimal)
 
-	r.With("X-Forwarded-For", "2001:db8::1, 127.0.0.9").Get(id)
-	r.With("Forwarded", `for="[2001:db8::1]:4711";proto=https`).Get(id)
+	requirePlain(r.With("X-Forwarded-For", "127.0.0.9"), http.StatusForbidden, "needs the role viewer", "GET /dlq/all", nil)
+	r.With("X-Forwarded-For", "127.0.0.9").Refused(http.StatusForbidden, "needs the role producer", pushRoute, minimal)
+	for name, value := range map[string]string{"X-Forwarded-For": "2001:db8::1, 2001:db8::2", "Forwarded": `for="[2001:db8::1]:4711";proto=https`} {
+		id := pushOpaque(r.With(name, value), "m", "").ID
+		assert.Equal(t, "office via 127.0.0.1", r.With("Authorization", "Bearer token").Get(id).History[0].By)
+	}
 	for name, value := range map[string]string{"X-Forwarded-For": "127.0.0.1, 192.0.2.1", "Forwarded": "for=unknown", "X-Real-IP": "192.0.2.1"} {
 		r.With(name, value).Refused(http.StatusUnauthorized, "Bearer", pushRoute, minimal)
 	}

@@ -99,7 +99,7 @@ func TestEachRoleMayDoWhatItShould(t *testing.T) {
 	t.Parallel()
 	var auth config.Auth
 	for _, role := range []string{"producer", "viewer", "operator", "admin"} {
-		auth.Tokens = append(auth.Tokens, config.Token{Name: "a " + role, Token: "token-of-" + role, Role: role})
+		auth.Tokens = append(auth.Tokens, config.Token{Name: "a " + role, Token: "token-of-" + role, Role: service.Role(role)})
 	}
 	r := withoutKafka(t, auth)
 	as := func(role string) rig.Client { return r.With("Authorization", "Bearer token-of-"+role) }
@@ -130,8 +130,8 @@ func TestEachRoleMayDoWhatItShould(t *testing.T) {
 				assert.Equal(t, []any{http.StatusUnauthorized, "Bearer"}, []any{refusal.Status, refusal.Header.Get("WWW-Authenticate")}, route)
 			}
 			for _, token := range auth.Tokens {
-				status := as(token.Role).Do(route, nil).Status
-				assert.Equal(t, strings.Contains(roles, token.Role), status != http.StatusForbidden, "%s as %s: %d", route, token.Role, status)
+				status := as(string(token.Role)).Do(route, nil).Status
+				assert.Equal(t, strings.Contains(roles, string(token.Role)), status != http.StatusForbidden, "%s as %s: %d", route, token.Role, status)
 				assert.NotEqual(t, http.StatusUnauthorized, status)
 			}
 		}

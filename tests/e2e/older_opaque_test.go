@@ -117,6 +117,8 @@ func TestWhatCountsAsAKafkaEntry(t *testing.T) {
 		`{"topic":"t","value":"/w==","key":"aw==","encoding":"base64"}`:               {"t", []byte("k"), []byte{0xff}},
 		`{"topic":"news","value":3,"author":"a"}`:                                     nil,
 		`{"topic":"t","partition":"one","value":"v"}`:                                 nil,
+		`{"topic":"t","partition":1,"offset":7,"key":"k"}`:                            {"t", []byte("k"), []byte(nil)},
+		`{"topic":"t","partition":1,"offset":7,"author":"a"}`:                         nil,
 		`{"topic":"t"}`: nil,
 	} {
 		l := r.Get(pushOpaque(r.Client, message, "").ID)
@@ -161,6 +163,8 @@ func TestOpaqueRetriesAndErrors(t *testing.T) {
 	requirePlain(s.Client, http.StatusBadRequest, "unexpected EOF", "POST /dlq/push", `{"message": `)
 	requirePlain(s.Client, http.StatusUnprocessableEntity, "includeRetried", "GET /dlq/all?includeRetried=maybe", nil)
 	assert.Empty(t, rig.Call[opaque](s.With("Accept", "text/plain, application/json"), http.StatusOK, "POST /dlq/push", `{"message": "m", "exception": null}`).Exception)
+	assert.Equal(t, "E: \uFFFD", rig.Call[opaque](s.Client, http.StatusOK, "POST /dlq/push", `{"message": "m", "exception": "E: \ud83d"}`).Exception)
+	requirePlain(s.Client, http.StatusUnprocessableEntity, "Unicode", "POST /dlq/push", `{"message": "\ud83d"}`)
 	assert.Contains(t, s.Do("GET /dlq/swagger-ui/index.html", nil).Body, "swagger-ui")
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/redrive/redrive/internal/api"
+	"github.com/redrive/redrive/internal/auth"
 	"github.com/redrive/redrive/internal/config"
 	"github.com/redrive/redrive/tests/rig"
 )
@@ -90,7 +91,7 @@ func TestReportsWalkThrough(t *testing.T) {
 		require.NoError(t, err)
 	})
 	s.config.Topics = config.List{topic}
-	s.config.Auth.JWT = []config.JWT{{Secret: secret, RolesClaim: "user.roles", NameClaim: "user.id", Roles: map[string]string{"admin": "operator", "ADMIN": "operator"}}}
+	s.config.Auth.JWT = []config.JWT{{Secret: secret, RolesClaim: "user.roles", NameClaim: "user.id", Roles: map[string]auth.Role{"admin": "operator", "ADMIN": "operator"}}}
 	token, err := jwt.NewWithClaims(jwt.SigningMethodHS256, jwt.MapClaims{"user": object{"id": "u-7", "roles": []string{"ADMIN"}}}).SignedString([]byte(secret))
 	require.NoError(t, err)
 	start := func() { s.start().Client = s.With("Authorization", "Bearer "+token) }
@@ -175,6 +176,22 @@ func TestTheSameReportReopensOnlyAProcessedRecord(t *testing.T) {
 	assert.Equal(t, "DROPPED", dropped.Status)
 	assert.Equal(t, "13", report(s.Client, body).ID)
 	assert.NotContains(t, reportIDs(s.Client), uuid)
+}
+
+func TestAReopenedRecordIsReplayedAsItsNewestReportCame(t *testing.T) {
+	t.Parallel()
+	s := openShop(t)
+	bare := `{"service":"S","topic":"` + s.orders + `","exceptionInfo":"cut \ud83d","payload":{"a":1,"a":2}}`
+	for _, body := range []string{bare, `{"payload":` + bare + `,"meta":{"m":1}}`, bare} {
+		replayReport(s.Client, report(s.Client, body).ID)
+	}
+	var values []string
+	for _, r := range s.Records(s.orders) {
+		values = append(values, string(r.Value))
+	}
+	assert.ElementsMatch(t, []string{`{"a":1,"a":2}`, `{"payload":{"a":1,"a":2},"meta":{"m":1}}`, `{"a":1,"a":2}`}, values)
+	s.AwaitCount(1)
+	requireReportError(s.Client, http.StatusBadRequest, "bad-request", "not Unicode", "POST "+reports, `{"service":"S","topic":"t","exceptionInfo":"e","payload":"\ud83d"}`)
 }
 
 func TestReportErrors(t *testing.T) {

@@ -123,7 +123,7 @@ func TestStatesChangeAsDocumented(t *testing.T) {
 	assert.ElementsMatch(t, append(slices.Repeat([]int{http.StatusConflict}, 19), http.StatusOK), statuses)
 	require.Len(t, s.Records(s.orders), 1)
 	conflict("drop", "the letter is replayed")
-	conflict("replay", "use force")
+	conflict("replay", "a forced replay")
 	assert.Regexp(t, "-2$", replayID(s.replay(id, object{"force": true})))
 
 	l := s.Get(id)

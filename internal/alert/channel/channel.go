@@ -39,6 +39,9 @@ type Webhook struct {
 	Receiver *post.Receiver
 }
 
+// OneAtATime implements alert.Serial.
+func (Webhook) OneAtATime() {}
+
 // Send implements alert.Channel.
 func (w Webhook) Send(ctx context.Context, notices []alert.Notice) error {
 	for _, n := range notices {

@@ -17,6 +17,9 @@ type PagerDuty struct {
 	Severity   string
 }
 
+// OneAtATime implements alert.Serial.
+func (PagerDuty) OneAtATime() {}
+
 // Send implements alert.Channel.
 func (p PagerDuty) Send(ctx context.Context, notices []alert.Notice) error {
 	for _, n := range notices {

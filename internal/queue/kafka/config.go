@@ -63,8 +63,6 @@ func (c *Config) Sarama() (*sarama.Config, error) {
 	s.Metadata.Retry.Max = 1
 
 	s.Producer.Timeout = requestTimeout
-	// The broker knows each topic's limit; sarama's default would refuse what many topics take.
-	s.Producer.MaxMessageBytes = int(sarama.MaxRequestSize) - 1
 	if c.Compression != "" {
 		if err := s.Producer.Compression.UnmarshalText([]byte(c.Compression)); err != nil {
 			return nil, fmt.Errorf("compression %q is not one of none, gzip, snappy, lz4 and zstd", c.Compression)

@@ -44,6 +44,8 @@ func Configure(s *sarama.Config) {
 	s.Producer.RequiredAcks = sarama.WaitForAll
 	s.Producer.Return.Successes = true
 	s.Producer.Partitioner = NewPartitioner
+	// The broker decides what is too large. By itself, sarama refuses more than 1 MiB.
+	s.Producer.MaxMessageBytes = int(sarama.MaxRequestSize) - 1
 	s.Consumer.IsolationLevel = sarama.ReadCommitted
 	s.Consumer.Offsets.Initial = sarama.OffsetOldest
 	s.Consumer.Return.Errors = true
