@@ -81,7 +81,7 @@ func (s *Service) Run(ctx context.Context) error {
 		return err
 	}
 	if len(s.app.Clusters)+len(s.app.Clouds) == 0 {
-		s.app.Log.Info("no Kafka is configured, so letters arrive by HTTP only; --kafka HOST:PORT adds one")
+		s.app.Log.Info("no Kafka is configured, so letters arrive by HTTP only; endpoints.kafka or the command's --kafka HOST:PORT adds one")
 	}
 	for name, cluster := range s.app.Clusters {
 		if err := shared.AddQueue("ingest/"+name, cluster.NewSubscriber(s.app.Store), s.app.Ingest, cluster.NewPoisonPublisher()); err != nil {
