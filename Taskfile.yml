@@ -17,6 +17,30 @@ tasks:
     env: {CGO_ENABLED: "0"}
     cmds: [go build -trimpath -o redrive ./functions/redrive]
 
+  package:
+    desc: Build the Lambda functions' zips into dist/
+    env: {CGO_ENABLED: "0"}
+    cmds:
+      - for: [ingest, retry, list, alert]
+        cmd: |
+          GOOS=linux GOARCH={{.LAMBDA_ARCH | default "arm64"}} go build -trimpath -tags lambda.norpc -ldflags "-s -w" -o dist/{{.ITEM}}/bootstrap ./functions/{{.ITEM}}
+          go run github.com/aws/aws-lambda-go/cmd/build-lambda-zip -o dist/{{.ITEM}}.zip dist/{{.ITEM}}/bootstrap
+          # A larger zip means that something was linked by mistake, and slows each start.
+          test $(wc -c <dist/{{.ITEM}}.zip) -lt 20000000
+
+  deploy:
+    desc: Deploy the functions with SAM (the first time, task deploy -- --guided)
+    deps: [package]
+    dir: infra
+    cmds: ["sam deploy --resolve-s3 --capabilities CAPABILITY_IAM CAPABILITY_AUTO_EXPAND {{.CLI_ARGS}}"]
+
+  localstack:
+    desc: Run the functions in LocalStack (needs Docker, the AWS CLI and REDRIVE_TOKEN)
+    cmds:
+      - {task: package, vars: {LAMBDA_ARCH: "{{ARCH}}"}}
+      - docker compose -f localstack/compose.yaml up --detach --wait --force-recreate
+      - localstack/up.sh
+
   test:
     desc: Run the tests that need only Go
     cmds: [go test ./...]
@@ -46,7 +70,7 @@ tasks:
     cmds: [go test ./internal/api -run OpenAPI -update]
 
   lint:
-    desc: Run the linters (needs golangci-lint, shellcheck, docker-compose and Maven)
+    desc: Run the linters (needs golangci-lint, shellcheck, docker-compose, Maven, cfn-lint and sam)
     cmds:
       - go mod tidy -diff
       - go vet ./...
@@ -56,3 +80,6 @@ tasks:
       - git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
       - mvn -q -B -f tests/interop/java/pom.xml compile
       - REDRIVE_TOKEN=unused docker-compose -f infra/compose.yaml config --quiet
+      - docker-compose -f localstack/compose.yaml config --quiet
+      - cfn-lint infra/template.yaml
+      - SAM_CLI_TELEMETRY=0 sam validate --lint --region eu-west-1 --template infra/template.yaml

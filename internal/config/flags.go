@@ -27,17 +27,13 @@ type Flags struct {
 // TokenVariable holds one admin token. It is no flag, because other users can see a command line.
 const TokenVariable = "REDRIVE_TOKEN" //nolint:gosec // The name, not the token.
 
-// FromEnvironment is Load for a program that has no command line.
-func FromEnvironment() (Config, error) {
-	var flags Flags
+// FlagsFromEnvironment is for a program that has no command line.
+func FlagsFromEnvironment() (flags Flags, err error) {
 	parser, err := kong.New(&flags)
 	if err == nil {
 		_, err = parser.Parse(nil)
 	}
-	if err != nil {
-		return Config{}, err
-	}
-	return flags.Load()
+	return flags, err
 }
 
 // Load reads the file that the flags name, if any, and lays the flags over it.

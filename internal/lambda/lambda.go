@@ -42,7 +42,14 @@ func Start(function api.Function) {
 }
 
 func fromEnvironment(function api.Function) (*Handler, error) {
-	cfg, err := config.FromEnvironment()
+	flags, err := config.FlagsFromEnvironment()
+	if secret := os.Getenv(secretVariable); err == nil && secret != "" {
+		flags.ConfigText, err = readSecret(context.Background(), secret)
+	}
+	if err != nil {
+		return nil, err
+	}
+	cfg, err := flags.Load()
 	if err != nil {
 		return nil, err
 	}

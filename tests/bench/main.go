@@ -39,7 +39,7 @@ func main() {
 	if b.kafka == "" {
 		log.Panic("REDRIVE_TEST_KAFKA is not set; run: task bench")
 	}
-	b.redrive = must(rig.Build(b.folder))
+	b.redrive = must(rig.BuildProgram(b.folder, "redrive"))
 
 	for _, benchmark := range []struct {
 		name string
@@ -51,6 +51,7 @@ func main() {
 		{"routes", b.routes},
 		{"older", b.olderRoutes},
 		{"consumer", b.consumer},
+		{"lambda", b.lambda},
 	} {
 		if regexp.MustCompile(*only).MatchString(benchmark.name) {
 			benchmark.run()

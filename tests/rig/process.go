@@ -26,14 +26,14 @@ func Main(m *testing.M) {
 	m.Run()
 }
 
-var build = sync.OnceValues(func() (string, error) { return Build(binaryFolder) })
+var build = sync.OnceValues(func() (string, error) { return BuildProgram(binaryFolder, "redrive") })
 
-// Build builds the redrive binary into a folder.
-func Build(folder string) (string, error) {
-	path := filepath.Join(folder, "redrive")
-	output, err := exec.Command("go", "build", "-o", path, "github.com/redrive/redrive/functions/redrive").CombinedOutput() //nolint:gosec,noctx // It ends by itself.
+// BuildProgram builds the binary or a Lambda function into a folder.
+func BuildProgram(folder, name string) (string, error) {
+	path := filepath.Join(folder, name)
+	output, err := exec.Command("go", "build", "-o", path, "github.com/redrive/redrive/functions/"+name).CombinedOutput() //nolint:gosec,noctx // It ends by itself.
 	if err != nil {
-		return "", fmt.Errorf("build redrive: %w: %s", err, output)
+		return "", fmt.Errorf("build %s: %w: %s", name, err, output)
 	}
 	return path, nil
 }

@@ -24,7 +24,7 @@ type Driver interface {
 	// Subscribe opens a source.
 	Subscribe(ctx context.Context, source string) (*pubsub.Subscription, error)
 	// Read returns a received message exactly, less its Source, and how to acknowledge it.
-	Read(ctx context.Context, msg *pubsub.Message) (delivery queue.Delivery, ack func() error)
+	Read(ctx context.Context, source string, msg *pubsub.Message) (delivery queue.Delivery, ack func() error)
 	// Backlog checks a source, and counts what waits in it where the broker tells.
 	Backlog(ctx context.Context, source string) (int64, error)
 

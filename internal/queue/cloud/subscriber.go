@@ -105,7 +105,7 @@ func (s subscriber) store(ctx context.Context, source string, received []*pubsub
 	batch := queue.Batch{Deliveries: make([]queue.Delivery, len(received))}
 	acks := make([]func() error, len(received))
 	for i, msg := range received {
-		batch.Deliveries[i], acks[i] = s.driver.Read(ctx, msg)
+		batch.Deliveries[i], acks[i] = s.driver.Read(ctx, source, msg)
 		batch.Deliveries[i].Source = letter.InTopic(s.Name, source)
 	}
 	if !queue.Deliver(ctx, out, batch) {

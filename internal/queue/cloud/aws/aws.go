@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"net/url"
+	"path"
 	"regexp"
 	"strconv"
 	"strings"
@@ -44,15 +45,17 @@ func configFor(ctx context.Context, location *url.URL, regionMatch []string) (aw
 type sqsDriver struct {
 	client  *sqs.Client
 	account string
+	// isEmulated means that the server is not AWS's own, and may not say where a message came from.
+	isEmulated bool
 }
 
 func openSQS(ctx context.Context, location *url.URL) (cloud.Driver, error) {
-	path := strings.TrimSuffix(location.Path, "/")
-	if !account.MatchString(path) {
+	owner := strings.TrimSuffix(location.Path, "/")
+	if !account.MatchString(owner) {
 		return nil, errors.New("the URL ends with the account, as in awssqs://sqs.eu-west-1.amazonaws.com/123456789012")
 	}
 	config, err := configFor(ctx, location, sqsHost.FindStringSubmatch(location.Host))
-	return &sqsDriver{sqs.NewFromConfig(config), "https://" + location.Host + path + "/"}, err
+	return &sqsDriver{sqs.NewFromConfig(config), "https://" + location.Host + owner + "/", location.Query().Has("endpoint")}, err
 }
 
 func (d *sqsDriver) Subscribe(ctx context.Context, source string) (*pubsub.Subscription, error) {
@@ -62,10 +65,18 @@ func (d *sqsDriver) Subscribe(ctx context.Context, source string) (*pubsub.Subsc
 	}), nil
 }
 
-func (*sqsDriver) Read(_ context.Context, msg *pubsub.Message) (queue.Delivery, func() error) {
+func (d *sqsDriver) Read(ctx context.Context, source string, msg *pubsub.Message) (queue.Delivery, func() error) {
 	var native sqstypes.Message
 	msg.As(&native)
-	return Read(&native), cloud.Ack(msg)
+	delivery := Read(&native)
+	// On AWS, a message that names no source was put there directly, and a guess would be wrong.
+	if delivery.OriginTopic == "" && d.isEmulated {
+		out, err := d.client.ListDeadLetterSourceQueues(ctx, &sqs.ListDeadLetterSourceQueuesInput{QueueUrl: new(d.account + source)})
+		if err == nil && len(out.QueueUrls) == 1 {
+			delivery.OriginTopic, delivery.Reason = path.Base(out.QueueUrls[0]), movedReason
+		}
+	}
+	return delivery, cloud.Ack(msg)
 }
 
 func (d *sqsDriver) Backlog(ctx context.Context, source string) (int64, error) {
@@ -106,7 +117,7 @@ func (*snsDriver) Subscribe(context.Context, string) (*pubsub.Subscription, erro
 	return nil, errNoSources
 }
 
-func (*snsDriver) Read(context.Context, *pubsub.Message) (queue.Delivery, func() error) {
+func (*snsDriver) Read(context.Context, string, *pubsub.Message) (queue.Delivery, func() error) {
 	return queue.Delivery{}, func() error { return errNoSources }
 }
 

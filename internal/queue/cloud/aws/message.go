@@ -23,6 +23,7 @@ import (
 const (
 	maxAttributes = 10
 	plainType     = "String"
+	movedReason = "SQS moved it after too many receives"
 	// A FIFO queue needs a group even for a message that has no key.
 	keylessGroup = "redrive"
 )
@@ -38,7 +39,7 @@ func Read(msg *sqstypes.Message) queue.Delivery {
 		d.Time = letter.Instant(sent)
 	}
 	if arn := msg.Attributes["DeadLetterQueueSourceArn"]; arn != "" {
-		d.OriginTopic, d.Reason = arn[strings.LastIndexByte(arn, ':')+1:], "SQS moved it after too many receives"
+		d.OriginTopic, d.Reason = arn[strings.LastIndexByte(arn, ':')+1:], movedReason
 	}
 	for _, name := range slices.Sorted(maps.Keys(msg.MessageAttributes)) {
 		attribute := msg.MessageAttributes[name]

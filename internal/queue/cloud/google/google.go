@@ -90,7 +90,7 @@ func (d *driver) Subscribe(_ context.Context, source string) (*pubsub.Subscripti
 	}), nil
 }
 
-func (d *driver) Read(ctx context.Context, msg *pubsub.Message) (queue.Delivery, func() error) {
+func (d *driver) Read(ctx context.Context, _ string, msg *pubsub.Message) (queue.Delivery, func() error) {
 	var native *pb.PubsubMessage
 	msg.As(&native)
 	delivery := queue.Delivery{MessageID: native.GetMessageId(), Time: letter.At(native.GetPublishTime().AsTime())}

@@ -86,7 +86,7 @@ func (d *driver) Subscribe(_ context.Context, source string) (*pubsub.Subscripti
 
 // Read acknowledges on the channel that the message came by. gocloud may have opened another by
 // then, on which the same tag is a message that is not stored yet.
-func (*driver) Read(_ context.Context, msg *pubsub.Message) (queue.Delivery, func() error) {
+func (*driver) Read(_ context.Context, _ string, msg *pubsub.Message) (queue.Delivery, func() error) {
 	var native amqp.Delivery
 	msg.As(&native)
 	// A delivery has no id that is surely its own, so each is a new letter.
