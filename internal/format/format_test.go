@@ -132,6 +132,19 @@ func TestEveryFormatIsReadAndStripped(t *testing.T) {
 			format: "karafka", origin: origin("orders", 2, 305, ""),
 			headers: headers("original-", "topic=orders", "partition=2", "offset=305"),
 		},
+		"MassTransit": {
+			format: "masstransit", origin: origin("orders", unknown, unknown, "Billing"), failure: failure,
+			headers: headers("MT-", "Reason=fault", "Fault-InputAddress=rabbitmq://host/shop/orders?durable=true", "Fault-ConsumerType=Billing",
+				"Fault-ExceptionType=T", "Fault-Message=m", "Fault-StackTrace=s"),
+		},
+		"EventBridge": {
+			format: "eventbridge", source: "events", origin: origin("", unknown, unknown, "arn:f"), failure: letter.Failure{Type: "T", Message: "m"},
+			headers: headers("", "RULE_ARN=arn:r", "TARGET_ARN=arn:f", "ERROR_CODE=T", "ERROR_MESSAGE=m", "RETRY_ATTEMPTS=3"),
+		},
+		"Lambda's asynchronous calls": {
+			format: "lambda-async", source: "events", origin: origin("", unknown, unknown, ""), failure: letter.Failure{Message: "m"},
+			headers: headers("", "RequestID=r", "ErrorCode=200", "ErrorMessage=m"),
+		},
 		"a team's own": {
 			format: "ours", origin: origin("orders", 2, 305, "billing"), failure: failure,
 			headers: headers("x-", "topic=orders", "partition=2", "offset=305", "app=billing", "kind=T", "error=m", "trace=s", "try-count=3"),
