@@ -5,9 +5,12 @@ set -euo pipefail
 
 dist=${REDRIVE_DIST:-$(dirname "${BASH_SOURCE[0]}")/../dist}
 : "${REDRIVE_TOKEN:?choose a token for the HTTP API}"
-export AWS_ENDPOINT_URL=${AWS_ENDPOINT_URL:-http://127.0.0.1:4566}
+endpoint=${REDRIVE_LOCALSTACK:-http://127.0.0.1:4566}
 export AWS_ACCESS_KEY_ID=test AWS_SECRET_ACCESS_KEY=test AWS_REGION=eu-west-1 AWS_DEFAULT_REGION=eu-west-1 AWS_PAGER=""
 unset AWS_PROFILE AWS_SESSION_TOKEN
+
+# Version 1 of the CLI ignores AWS_ENDPOINT_URL for SQS, and would call AWS itself.
+aws() { command aws --endpoint-url "$endpoint" "$@"; }
 
 # get <field> <arguments...> makes a call and prints one field of its answer.
 get() { aws "${@:2}" --query "$1" --output text; }

@@ -23,11 +23,15 @@ import (
 	"github.com/redrive/redrive/tests/servers"
 )
 
-func motoEnvironment(t *testing.T) (env []string) {
-	for name, value := range servers.Moto(t) {
+// moto also returns the AWS CLI, which reaches nothing else.
+func moto(t *testing.T) (env []string, aws func(args ...string) string) {
+	variables := servers.Moto(t)
+	endpoint := variables["AWS_ENDPOINT_URL"]
+	env = []string{"REDRIVE_LOCALSTACK=" + endpoint}
+	for name, value := range variables {
 		env = append(env, name+"="+value)
 	}
-	return env
+	return env, func(args ...string) string { return run(t, env, "aws", append(args, "--endpoint-url", endpoint)...) }
 }
 
 func run(t *testing.T, env []string, program string, args ...string) string {
@@ -59,8 +63,9 @@ func emulate(t *testing.T, executable string, env []string) invoker {
 
 func TestTheScenarioOnTheLambdaEmulator(t *testing.T) {
 	scenario(t, func(t *testing.T, configText string) deployment {
-		env, folder := motoEnvironment(t), t.TempDir()
-		run(t, env, "aws", "secretsmanager", "create-secret", "--name", "redrive", "--secret-string", configText)
+		env, aws := moto(t)
+		folder := t.TempDir()
+		aws("secretsmanager", "create-secret", "--name", "redrive", "--secret-string", configText)
 		f := deploy(t, func(function api.Function) invoker {
 			executable, err := rig.BuildProgram(folder, string(function))
 			require.NoError(t, err)
@@ -79,8 +84,9 @@ func TestMotoTakesTheCallsOfTheLocalStackScript(t *testing.T) {
 	for _, function := range allFunctions {
 		require.NoError(t, os.WriteFile(filepath.Join(folder, string(function)+".zip"), empty.Bytes(), 0o600))
 	}
-	env := append(motoEnvironment(t), "REDRIVE_DIST="+folder, "REDRIVE_TOKEN=secret")
+	env, aws := moto(t)
+	env = append(env, "REDRIVE_DIST="+folder, "REDRIVE_TOKEN=secret")
 	assert.Equal(t, 3, strings.Count(run(t, env, "../../localstack/up.sh"), ".lambda-url."))
-	assert.Contains(t, run(t, env, "aws", "lambda", "list-event-source-mappings"), "orders-dlq")
-	assert.Contains(t, run(t, env, "aws", "events", "list-targets-by-rule", "--rule", "redrive"), "redrive-alert")
+	assert.Contains(t, aws("lambda", "list-event-source-mappings"), "orders-dlq")
+	assert.Contains(t, aws("events", "list-targets-by-rule", "--rule", "redrive"), "redrive-alert")
 }

@@ -24,8 +24,10 @@ type deployment struct {
 
 func (f *functions) deployment() deployment {
 	return deployment{
-		Client:  f.Client,
-		deliver: func(records []*kgo.Record) { require.NoError(f.t, f.invoke(api.Ingest, workload.KafkaEvent(records...))) },
+		Client: f.Client,
+		deliver: func(records []*kgo.Record) {
+			require.NoError(f.t, f.invoke(api.Ingest, workload.KafkaEvent(records...)))
+		},
 		tick: func() {
 			for _, function := range allFunctions {
 				require.NoError(f.t, f.invoke(function, []byte(workload.ScheduledEvent)))

@@ -89,7 +89,8 @@ func (q *sqsQueue) take() types.Message {
 func (q *sqsQueue) neglect(body string, all attributes) {
 	in := &sqs.SendMessageInput{QueueUrl: new(queueURL + q.origin), MessageBody: &body, MessageAttributes: all}
 	if strings.HasSuffix(q.origin, ".fifo") {
-		in.MessageGroupId, in.MessageDeduplicationId = new("customer-7"), new(servers.UniqueName())
+		// A long poll in moto does not wake when a group becomes free, so each body has its own.
+		in.MessageGroupId, in.MessageDeduplicationId = new("customer-"+body[:1]), new(servers.UniqueName())
 	}
 	_, err := q.client.SendMessage(q.t.Context(), in)
 	require.NoError(q.t, err)
@@ -109,7 +110,9 @@ func TestAWS(t *testing.T) {
 	require.NoError(t, err)
 
 	for name, suffix := range map[string]string{"standard": "", "FIFO": ".fifo"} {
-		t.Run(name, func(t *testing.T) { conform(t, func(t *testing.T) *broker { return &newSQS(t, config, suffix).broker }) })
+		t.Run(name, func(t *testing.T) {
+			conform(t, func(t *testing.T) *broker { return &newSQS(t, config, suffix).broker })
+		})
 	}
 
 	t.Run("SNS", func(t *testing.T) {
@@ -134,7 +137,7 @@ func TestAWS(t *testing.T) {
 		for range 2 {
 			r.Act("replay", 1, object{"force": true})
 			got := q.take()
-			assert.Equal(t, "customer-7", got.Attributes["MessageGroupId"])
+			assert.Equal(t, "customer-v", got.Attributes["MessageGroupId"])
 			assert.Equal(t, *got.MessageAttributes["redrive-id"].StringValue, got.Attributes["MessageDeduplicationId"])
 		}
 	})

@@ -35,7 +35,7 @@ func Launch(tb testing.TB, address string, env []string, program string, args ..
 		timer.Stop()
 		_ = output.Close()
 		if text, _ := os.ReadFile(output.Name()); tb.Failed() {
-			tb.Logf("%s:\n%s", program, text[max(0, len(text)-4000):])
+			tb.Logf("%s:\n%s", program, text[max(0, len(text)-2000):])
 		}
 	})
 	require.Eventually(tb, func() bool {

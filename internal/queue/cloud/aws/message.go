@@ -23,7 +23,7 @@ import (
 const (
 	maxAttributes = 10
 	plainType     = "String"
-	movedReason = "SQS moved it after too many receives"
+	movedReason   = "SQS moved it after too many receives"
 	// A FIFO queue needs a group even for a message that has no key.
 	keylessGroup = "redrive"
 )
