@@ -2,6 +2,7 @@ AWSTemplateFormatVersion: "2010-09-09"
 Transform: [AWS::LanguageExtensions, AWS::Serverless-2016-10-31]
 Description: Redrive, a dead-letter service, as four Lambda functions
 
+# A default with "none" in it means that the thing is not used.
 Parameters:
   ConfigSecretArn:
     Type: String
@@ -18,36 +19,36 @@ Parameters:
     Description: The dead-letter topics, by exact name
   MskClusterArn:
     Type: String
-    Default: none
+    Default: arn:aws:none:::none
     Description: An MSK cluster with IAM authentication
   KafkaBrokers:
     Type: CommaDelimitedList
-    Default: none
+    Default: none:0
     Description: The host:port of each broker of a self-managed cluster
   KafkaScramSecretArn:
     Type: String
-    Default: none
+    Default: arn:aws:none:::none
     Description: A secret with the username and password for SCRAM-SHA-512 on a self-managed cluster
   SourceQueueArns:
     Type: CommaDelimitedList
-    Default: none
+    Default: arn:aws:none:::none
     Description: The SQS dead-letter queues. Each needs a visibility timeout of 180 seconds or more
   DestinationArns:
     Type: CommaDelimitedList
-    Default: none
+    Default: arn:aws:none:::none
     Description: The SQS queues and SNS topics that replays may go to
   AlarmTopicArn:
     Type: String
-    Default: none
+    Default: arn:aws:none:::none
     Description: An SNS topic that hears when the functions themselves fail
 
 Conditions:
   HasTopics: !Not [!Equals [!Join ["", !Ref Topics], none]]
-  HasMsk: !Not [!Equals [!Ref MskClusterArn, none]]
-  HasScram: !Not [!Equals [!Ref KafkaScramSecretArn, none]]
-  HasQueues: !Not [!Equals [!Join ["", !Ref SourceQueueArns], none]]
-  HasDestinations: !Not [!Equals [!Join ["", !Ref DestinationArns], none]]
-  HasAlarmTopic: !Not [!Equals [!Ref AlarmTopicArn, none]]
+  HasMsk: !Not [!Equals [!Ref MskClusterArn, "arn:aws:none:::none"]]
+  HasScram: !Not [!Equals [!Ref KafkaScramSecretArn, "arn:aws:none:::none"]]
+  HasQueues: !Not [!Equals [!Join ["", !Ref SourceQueueArns], "arn:aws:none:::none"]]
+  HasDestinations: !Not [!Equals [!Join ["", !Ref DestinationArns], "arn:aws:none:::none"]]
+  HasAlarmTopic: !Not [!Equals [!Ref AlarmTopicArn, "arn:aws:none:::none"]]
 
 Globals:
   Function:

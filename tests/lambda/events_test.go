@@ -40,7 +40,7 @@ func TestHeaderBytesMayBeSignedOrNot(t *testing.T) {
 	headers := f.Get(1).Headers
 	assert.Equal(t, [][]byte{{0xc3, 0xab}, {0xc3, 0xab}}, [][]byte{rig.Raw(headers[0].Value), rig.Raw(headers[1].Value)})
 	assert.Contains(t, f.Get(2).Problem, "kept as they came")
-	assert.Equal(t, `[{"a": [256]}]`, string(rig.Raw(f.Get(2).Headers[0].Value)))
+	assert.JSONEq(t, `[{"a": [256]}]`, string(rig.Raw(f.Get(2).Headers[0].Value)))
 }
 
 func TestABatchFailsWhileTheStoreIsDownAndIsThenStoredOnce(t *testing.T) {

@@ -90,7 +90,8 @@ func scenario(t *testing.T, start func(*testing.T, string) deployment) {
 	require.Len(t, replayed, len(originals))
 	for i, r := range replayed {
 		own := append([]kgo.RecordHeader(nil), r.Headers[:len(r.Headers)-1]...)
-		assert.Equal(t, originals[i], &kgo.Record{Key: r.Key, Value: r.Value, Headers: own})
+		got := &kgo.Record{Key: r.Key, Value: r.Value, Headers: own}
+		assert.Equal(t, originals[i], got)
 	}
 	awaitNotice(2, `"resolved"`)
 

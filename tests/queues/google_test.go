@@ -5,8 +5,8 @@ import (
 	"net"
 	"testing"
 
-	pb "cloud.google.com/go/pubsub/apiv1/pubsubpb"
 	"cloud.google.com/go/pubsub/pstest"
+	pb "cloud.google.com/go/pubsub/v2/apiv1/pubsubpb"
 	"github.com/stretchr/testify/require"
 
 	"github.com/redrive/redrive/tests/rig"

@@ -44,11 +44,12 @@ func (e *Endpoint) Survey(ctx context.Context, positions map[string]letter.Posit
 					status.Problem = "a partition has no leader that answers"
 				}
 			}
-			if s.denied {
+			switch {
+			case s.denied:
 				status.Problem = "Redrive may not read this topic"
-			} else if e.groupDenied.Load() != nil {
+			case e.groupDenied.Load() != nil:
 				status.Problem = "Redrive may not use its consumer group"
-			} else if !isRead && status.Lag > 0 {
+			case !isRead && status.Lag > 0:
 				status.Problem = "nothing has read this topic; it needs an event source mapping"
 			}
 		}
