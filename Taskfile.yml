@@ -32,7 +32,7 @@ tasks:
     desc: Deploy the functions with SAM (the first time, task deploy -- --guided)
     deps: [package]
     dir: infra
-    cmds: ["sam deploy --resolve-s3 --capabilities CAPABILITY_IAM CAPABILITY_AUTO_EXPAND {{.CLI_ARGS}}"]
+    cmds: ["sam deploy --language-extensions --resolve-s3 --capabilities CAPABILITY_IAM CAPABILITY_AUTO_EXPAND {{.CLI_ARGS}}"]
 
   localstack:
     desc: Run the functions in LocalStack (needs Docker, the AWS CLI and REDRIVE_TOKEN)

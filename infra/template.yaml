@@ -180,7 +180,7 @@ Resources:
         Evaluate: {Type: Schedule, Properties: {Schedule: rate(1 minute)}}
 
   # No retry limit and no on-failure destination: with either, an outage of the store would divert records.
-  Fn::ForEach::Topics:
+  Fn::ForEach::TopicMappings:
     - Topic
     - !Ref Topics
     - Read&{Topic}:
@@ -203,7 +203,7 @@ Resources:
               - {Type: VPC_SECURITY_GROUP, URI: !Sub "security_group:${SecurityGroup}"}
               - !If [HasScram, {Type: SASL_SCRAM_512_AUTH, URI: !Ref KafkaScramSecretArn}, !Ref AWS::NoValue]
 
-  Fn::ForEach::Queues:
+  Fn::ForEach::QueueMappings:
     - Queue
     - !Ref SourceQueueArns
     - Receive&{Queue}:
