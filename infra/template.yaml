@@ -8,6 +8,10 @@ Parameters:
     Type: String
     AllowedPattern: arn:.+:secretsmanager:.+
     Description: A secret whose text is Redrive's config file, with the store and the credentials
+  ConfigRevision:
+    Type: String
+    Default: "1"
+    Description: Change it to restart the functions, so that they read the secret again
   Subnets:
     Type: List<AWS::EC2::Subnet::Id>
     Description: Two or more private subnets that reach Redis, the brokers and the AWS APIs
@@ -16,7 +20,7 @@ Parameters:
   Topics:
     Type: CommaDelimitedList
     Default: none
-    Description: The dead-letter topics, by exact name
+    Description: The dead-letter topics, by exact name. Two may not differ in punctuation alone
   MskClusterArn:
     Type: String
     Default: arn:aws:none:::none
@@ -63,6 +67,8 @@ Globals:
     Environment:
       Variables:
         REDRIVE_CONFIG_SECRET: !Ref ConfigSecretArn
+        REDRIVE_CONFIG_REVISION: !Ref ConfigRevision
+        REDRIVE_MAPPED_TOPICS: !If [HasTopics, !Join [" ", !Ref Topics], ""]
 
 Resources:
   IngestFunction:

@@ -55,7 +55,7 @@ type Event struct {
 	Replay  int           `json:"replay,omitempty"  doc:"The number in the redrive-id header."`
 	To      *wire.Place   `json:"to,omitempty"      doc:"Where the replay was sent."`
 	Value   *wire.Bytes   `json:"value,omitempty" doc:"What the replay sent in place of the letter's own value."`
-	Note    string        `json:"note,omitempty" doc:"What of Redrive's own the destination had no room for."`
+	Note    string        `json:"note,omitempty" doc:"What had to be left off or renamed for the destination."`
 	Error   string        `json:"error,omitempty"   doc:"Why it could not be."`
 	Source  *wire.Place   `json:"source,omitempty"  doc:"Where the returning dead letter was read."`
 	Failure *wire.Failure `json:"failure,omitempty" doc:"How it failed, when the letter has failed in several ways and this is the first time in this one."`

@@ -44,6 +44,9 @@ type Options struct {
 	Targets map[string]queue.Target
 	// Openers are the drivers that the program links, by URL scheme.
 	Openers map[string]cloud.Opener
+	// IsDelivered and DeliveredTopics are as in kafka.Config.
+	IsDelivered     bool
+	DeliveredTopics []string
 	// OpenSQLite is nil in a program that does not link SQLite.
 	OpenSQLite sqliteOpener
 }
@@ -114,6 +117,7 @@ func (a *App) connect(ctx context.Context, cfg *config.Config, o Options) (map[s
 	a.Clusters, a.sourcesChanged = map[string]*kafka.Endpoint{}, make(chan struct{}, 1)
 	targets := map[string]queue.Target{}
 	for _, settings := range clusters {
+		settings.IsDelivered, settings.DeliveredTopics = o.IsDelivered, o.DeliveredTopics
 		settings.OnChange = func() {
 			select {
 			case a.sourcesChanged <- struct{}{}:

@@ -34,12 +34,12 @@ func (e CloudEndpoint) Open(ctx context.Context, openers map[string]cloud.Opener
 		return nil, fmt.Errorf("endpoint %s: url must be valid, and in this program start with %s://",
 			e.Name, strings.Join(slices.Sorted(maps.Keys(openers)), "://, "))
 	}
-	if slices.ContainsFunc(e.Sources, func(source string) bool { return !cloud.IsName(source) }) {
-		return nil, fmt.Errorf("endpoint %s: sources are exact names, with no * and no URL", e.Name)
-	}
 	driver, err := openers[location.Scheme](ctx, location)
 	if err != nil {
 		return nil, fmt.Errorf("endpoint %s: %w", e.Name, err)
+	}
+	if slices.ContainsFunc(e.Sources, func(source string) bool { return !driver.IsName(source) || strings.Contains(source, "*") }) {
+		return nil, errors.Join(fmt.Errorf("endpoint %s: sources are exact names, with no * and no URL", e.Name), driver.Close())
 	}
 	return cloud.NewEndpoint(cloud.Config{Name: e.Name, Sources: e.Sources, Destinations: e.Destinations}, driver, log), nil
 }

@@ -108,8 +108,12 @@ func (h *Handler) understand(a *letter.Arrival, source letter.Place) {
 }
 
 func addBrokersWord(a *letter.Arrival, d queue.Delivery) {
-	if d.OriginTopic != "" && (a.Origin.Topic == "" || a.Origin.Inferred) {
+	// Such a broker says where its own dead letters came from, so a queue's name is no ground for a guess.
+	if d.MessageID != "" && (a.Origin.Topic == "" || a.Origin.Inferred) {
 		a.Origin.Place, a.Origin.Inferred = letter.InTopic(d.Source.Endpoint, d.OriginTopic), false
+	}
+	if key, carried := a.Record.LastHeader(letter.KeyHeader); carried && d.MessageID != "" && a.Record.Key == nil {
+		a.Record.Key = key
 	}
 	if a.Failure == (letter.Failure{}) {
 		a.Failure.Message = d.Reason

@@ -32,6 +32,9 @@ import (
 // or a write that has begun can end and be recorded.
 const windDown = 20 * time.Second
 
+// mappedTopicsVariable lists, with spaces, the topics that have event source mappings.
+const mappedTopicsVariable = "REDRIVE_MAPPED_TOPICS"
+
 // Start runs the function with the settings in the environment, and does not return.
 func Start(function api.Function) {
 	handler, err := fromEnvironment(function)
@@ -76,7 +79,9 @@ type Handler struct {
 
 // New builds a function. Its router waits for events until Close.
 func New(ctx context.Context, function api.Function, cfg *config.Config, logger *slog.Logger) (*Handler, error) {
-	built, err := app.New(ctx, cfg, app.Options{Log: logger, Openers: aws.Openers})
+	built, err := app.New(ctx, cfg, app.Options{
+		Log: logger, Openers: aws.Openers, IsDelivered: true, DeliveredTopics: strings.Fields(os.Getenv(mappedTopicsVariable)),
+	})
 	if err != nil {
 		return nil, err
 	}

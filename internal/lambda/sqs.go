@@ -27,10 +27,10 @@ func (h *Handler) storeSQSEvent(ctx context.Context, payload []byte) error {
 	for _, record := range event.Records {
 		source := record.EventSourceARN[strings.LastIndexByte(record.EventSourceARN, ':')+1:]
 		names := slices.DeleteFunc(slices.Collect(maps.Keys(h.app.Clouds)), func(name string) bool {
-			return !slices.Contains(h.app.Clouds[name].Sources, source)
+			return !aws.IsSource(h.app.Clouds[name], record.EventSourceARN)
 		})
 		if len(names) != 1 || record.MessageId == "" {
-			return fmt.Errorf("a message of %s needs an id, and exactly one cloud endpoint with that queue among its sources; there are %d", source, len(names))
+			return fmt.Errorf("a message of %s needs an id, and exactly one cloud endpoint with that queue among its sources; there are %d", record.EventSourceARN, len(names))
 		}
 		native := sqstypes.Message{
 			MessageId: &record.MessageId, Body: &record.Body, Attributes: record.Attributes,

@@ -11,6 +11,8 @@ const (
 	HeaderPrefix = "redrive-"
 	// ReplayIDHeader carries a ReplayID.
 	ReplayIDHeader = HeaderPrefix + "id"
+	// KeyHeader carries a key on a broker that has no place for one.
+	KeyHeader = HeaderPrefix + "key"
 )
 
 // ReplayID names one replay of one letter. Consumers can deduplicate on its text.

@@ -76,14 +76,31 @@ func TestTheScenarioOnTheLambdaEmulator(t *testing.T) {
 	})
 }
 
-// moto runs no function, so the zips can be empty.
-func TestMotoTakesTheCallsOfTheLocalStackScript(t *testing.T) {
-	folder := t.TempDir()
+// emptyZips are enough for moto, which runs no function.
+func emptyZips(t *testing.T, folder string) {
 	var empty bytes.Buffer
 	require.NoError(t, zip.NewWriter(&empty).Close())
 	for _, function := range allFunctions {
 		require.NoError(t, os.WriteFile(filepath.Join(folder, string(function)+".zip"), empty.Bytes(), 0o600))
 	}
+}
+
+// The linters accept loops that the first step of a deployment does not.
+func TestSAMPackagesTheTemplate(t *testing.T) {
+	folder := t.TempDir()
+	require.NoError(t, os.CopyFS(filepath.Join(folder, "infra"), os.DirFS("../../infra")))
+	require.NoError(t, os.Mkdir(filepath.Join(folder, "dist"), 0o700))
+	emptyZips(t, filepath.Join(folder, "dist"))
+	env, aws := moto(t)
+	aws("s3", "mb", "s3://artifacts")
+	packaged := run(t, append(env, "SAM_CLI_TELEMETRY=0"), "sam", "package", "--language-extensions", "--no-progressbar",
+		"--template", filepath.Join(folder, "infra", "template.yaml"), "--s3-bucket", "artifacts")
+	assert.Equal(t, len(allFunctions), strings.Count(packaged, "CodeUri: s3://artifacts/"))
+}
+
+func TestMotoTakesTheCallsOfTheLocalStackScript(t *testing.T) {
+	folder := t.TempDir()
+	emptyZips(t, folder)
 	env, aws := moto(t)
 	env = append(env, "REDRIVE_DIST="+folder, "REDRIVE_TOKEN=secret")
 	assert.Equal(t, 3, strings.Count(run(t, env, "../../localstack/up.sh"), ".lambda-url."))

@@ -97,7 +97,20 @@ func TestAnSQSEventIsStoredOnceWithItsOrigin(t *testing.T) {
 	require.NoError(t, f.invoke(api.Ingest, []byte(event)))
 	l := f.Get(f.Await(1)[0].ID)
 	assert.Equal(t, []any{"aws", "orders", []byte{0, 0xff}}, []any{l.Origin.Endpoint, l.Origin.Topic, rig.Raw(l.Headers[0].Value)})
-	require.ErrorContains(t, f.invoke(api.Ingest, []byte(strings.ReplaceAll(event, "orders-dlq", "other"))), "among its sources")
+	for _, part := range []string{"orders-dlq", "123456789012", "eu-west-1"} {
+		require.ErrorContains(t, f.invoke(api.Ingest, []byte(strings.ReplaceAll(event, part, "other"))), "among its sources")
+	}
+}
+
+func TestAMappedTopicIsASourceWhateverItsName(t *testing.T) {
+	k := rig.NewKafka(t)
+	failed := k.Topic("orders_failed", 1)
+	t.Setenv("REDRIVE_MAPPED_TOPICS", "other "+failed)
+	d := inProcess(t, configFor(t, k)).deployment()
+	d.tick()
+	assert.Equal(t, failed, d.Stats().Sources[0].Topic)
+	id := d.Push(object{"origin": object{"topic": failed}, "value": object{"text": "v"}}).ID
+	d.Refused(http.StatusUnprocessableEntity, "come straight back", rig.Action("replay", id), nil)
 }
 
 func TestWhatAFunctionIsNotForFailsClearly(t *testing.T) {

@@ -29,8 +29,8 @@ func newRabbit(t *testing.T, address string) *rabbit {
 	r := &rabbit{t: t}
 	r.channel, err = connection.Channel()
 	require.NoError(t, err)
-	r.origin = servers.UniqueName()
-	r.dlq = r.origin + ".dead"
+	r.origin = "shop/" + servers.UniqueName()
+	r.dlq = r.origin + ".dlq"
 	r.config = cloudConfig("rabbit://guest:guest@"+address, r.dlq)
 	for name, settings := range map[string]amqp.Table{r.dlq: nil, r.origin: {"x-dead-letter-exchange": "", "x-dead-letter-routing-key": r.dlq}} {
 		_, err = r.channel.QueueDeclare(name, true, false, false, false, settings)
@@ -95,14 +95,42 @@ func TestRabbitMQ(t *testing.T) {
 		assert.Equal(t, first, replayed)
 	})
 
-	t.Run("a backlog is read whole", func(t *testing.T) {
+	t.Run("what RabbitMQ would act on is set aside, and a key survives a second failure", func(t *testing.T) {
 		b := newRabbit(t, address)
-		for n := range 2000 {
+		r := b.start(t)
+		id := r.Push(object{
+			"origin": object{"topic": b.origin, "service": "billing"}, "key": object{"text": "k"}, "value": object{"text": "v"},
+			"headers": []object{header("CC", "audit"), header("amqp.user-id", "shop")},
+		}).ID
+		assert.Contains(t, r.Act("replay", id, nil).History[1].Note, "CC went as the header original-CC")
+		require.NoError(t, b.get().Reject(false))
+		again := r.Await(2)[1]
+		assert.Equal(t, "k", string(rig.Raw(again.Key)))
+		r.Act("replay", again.ID, nil)
+		b.requireReplay(t, message{"v", map[string]string{"original-CC": "audit", "original-amqp.user-id": "shop", "redrive-key": "k"}})
+	})
+
+	t.Run("a message that the broker refuses fails alone", func(t *testing.T) {
+		b := newRabbit(t, address)
+		r := b.start(t)
+		b.push(r, object{"text": "bad"}, header("amqp.expiration", "soon"))
+		b.push(r, object{"text": "good"})
+		answer := rig.Call[object](r.Client, http.StatusOK, "POST /api/dlq/reprocess", object{"dltTopic": "http", "mainTopic": b.origin})
+		assert.Equal(t, []any{1.0, 1.0}, []any{answer["reprocessedCount"], answer["failedCount"]})
+		assert.Equal(t, "good", b.next().value)
+	})
+
+	t.Run("a backlog is read whole, and takes more replays than a connection has channels", func(t *testing.T) {
+		b := newRabbit(t, address)
+		for n := range 2100 {
 			require.NoError(t, b.channel.PublishWithContext(t.Context(), "", b.dlq, true, false, amqp.Publishing{Body: fmt.Append(nil, n)}))
 		}
 		r := b.start(t)
-		r.AwaitCount(2000)
+		r.AwaitCount(2100)
 		r.Refused(http.StatusUnprocessableEntity, "no destination", rig.Action("replay", 1), nil)
+		for id := range int64(2100) {
+			r.Act("replay", id+1, object{"to": object{"topic": b.origin}})
+		}
 		r.Stop()
 		left, err := b.channel.QueueDeclarePassive(b.dlq, true, false, false, false, nil)
 		require.NoError(t, err)

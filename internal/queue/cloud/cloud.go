@@ -29,12 +29,20 @@ type Driver interface {
 	Backlog(ctx context.Context, source string) (int64, error)
 
 	// Topic opens a destination, and never creates it.
-	Topic(ctx context.Context, name string) (*pubsub.Topic, error)
+	Topic(ctx context.Context, name string) (Topic, error)
 	// Write returns the message for a record, or says what the broker cannot carry.
-	// The note says what of Redrive's own had to be left off.
+	// The note says what had to be left off or renamed.
 	Write(out queue.Outgoing) (msg *pubsub.Message, note string, err error)
 
+	// IsName reports whether a text can name a queue, a topic or a subscription there.
+	IsName(text string) bool
 	Close() error
+}
+
+// Topic is a *pubsub.Topic, or something that lends one.
+type Topic interface {
+	Send(ctx context.Context, msg *pubsub.Message) error
+	Shutdown(ctx context.Context) error
 }
 
 // Opener makes a driver from a gocloud.dev URL that lacks the name of a queue or topic. It does no I/O.
@@ -52,29 +60,31 @@ type Config struct {
 // Endpoint is a queue.Target and a queue.Surveyor.
 type Endpoint struct {
 	Config
-	driver       Driver
+	Driver       Driver
 	destinations glob.Set
 	log          *slog.Logger
 }
 
 // NewEndpoint takes over the driver.
 func NewEndpoint(config Config, driver Driver, log *slog.Logger) *Endpoint {
-	return &Endpoint{Config: config, driver: driver, destinations: glob.New(config.Destinations...), log: log.With("endpoint", config.Name)}
+	return &Endpoint{Config: config, Driver: driver, destinations: glob.New(config.Destinations...), log: log.With("endpoint", config.Name)}
 }
 
 // Close ends the endpoint's connections.
-func (e *Endpoint) Close() error { return e.driver.Close() }
+func (e *Endpoint) Close() error { return e.Driver.Close() }
 
-// A name is put into a URL or a path, and so must not be able to leave its place there.
-var validName = regexp.MustCompile(`^\w[\w.:~+ -]{0,254}$`)
+// NamedInPaths is for a driver that puts a name into a URL or a path, where it must stay in its place.
+type NamedInPaths struct{}
 
-// IsName reports whether a text can name a queue, a topic or a subscription.
-func IsName(text string) bool { return validName.MatchString(text) }
+var pathSegment = regexp.MustCompile(`^\w[\w.~+-]{0,254}$`)
+
+// IsName implements Driver.
+func (NamedInPaths) IsName(text string) bool { return pathSegment.MatchString(text) }
 
 // Permits implements queue.Target.
 func (e *Endpoint) Permits(name string) error {
 	switch {
-	case !IsName(name):
+	case !e.Driver.IsName(name):
 		return fmt.Errorf("%w: that is not the name of a queue or a topic", queue.ErrForbidden)
 	case slices.Contains(e.Sources, name):
 		return fmt.Errorf("%w: %s is a dead-letter queue of Redrive's, so the replay would come straight back", queue.ErrForbidden, name)
@@ -92,24 +102,23 @@ func (*Endpoint) Patience() time.Duration { return 15 * time.Second }
 // message, and keeps no order among concurrent sends.
 func (e *Endpoint) Send(ctx context.Context, records []queue.Outgoing) []queue.Receipt {
 	receipts := make([]queue.Receipt, len(records))
-	topics, failures := map[string]*pubsub.Topic{}, map[string]error{}
+	topics, failures := map[string]Topic{}, map[string]error{}
 	for i, out := range records {
 		receipt := &receipts[i]
 		receipt.Partition, receipt.Offset = letter.Unknown, letter.Unknown
-		msg, note, err := e.driver.Write(out)
+		msg, note, err := e.Driver.Write(out)
 		if err != nil {
 			receipt.Err = fmt.Errorf("%s cannot carry this message: %w", out.Topic, err)
 			continue
 		}
-		// After a failure, the records behind it wait for another time, so that they do not overtake it.
 		if topics[out.Topic] == nil && failures[out.Topic] == nil {
-			topics[out.Topic], failures[out.Topic] = e.driver.Topic(ctx, out.Topic)
+			topics[out.Topic], failures[out.Topic] = e.Driver.Topic(ctx, out.Topic)
 		}
-		if failures[out.Topic] == nil {
-			failures[out.Topic] = topics[out.Topic].Send(ctx, msg)
+		if err = failures[out.Topic]; err == nil {
+			err = topics[out.Topic].Send(ctx, msg)
 		}
-		if receipt.Note = note; failures[out.Topic] != nil {
-			receipt.Err = fmt.Errorf("send to %s: %w", out.Topic, failures[out.Topic])
+		if receipt.Note = note; err != nil {
+			receipt.Err = fmt.Errorf("send to %s: %w", out.Topic, err)
 		}
 	}
 	for _, topic := range topics {
@@ -125,7 +134,7 @@ func (e *Endpoint) Send(ctx context.Context, records []queue.Outgoing) []queue.R
 func (e *Endpoint) Survey(ctx context.Context, _ map[string]letter.Position) ([]queue.SourceStatus, error) {
 	statuses := make([]queue.SourceStatus, len(e.Sources))
 	for i, source := range e.Sources {
-		lag, err := e.driver.Backlog(ctx, source)
+		lag, err := e.Driver.Backlog(ctx, source)
 		if statuses[i] = (queue.SourceStatus{Topic: source, Lag: lag}); err != nil {
 			statuses[i].Problem = err.Error()
 		}
@@ -136,7 +145,7 @@ func (e *Endpoint) Survey(ctx context.Context, _ map[string]letter.Position) ([]
 // Health returns an error when none of the sources can be reached.
 func (e *Endpoint) Health(ctx context.Context) (err error) {
 	for _, source := range e.Sources {
-		if _, err = e.driver.Backlog(ctx, source); err == nil {
+		if _, err = e.Driver.Backlog(ctx, source); err == nil {
 			break
 		}
 	}

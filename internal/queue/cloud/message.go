@@ -9,9 +9,6 @@ import (
 	"github.com/redrive/redrive/internal/letter"
 )
 
-// KeyHeader carries a key to a broker that has no place for one.
-const KeyHeader = letter.HeaderPrefix + "key"
-
 // CheckPlain refuses what none of these brokers has: a null body, and two headers of one name.
 func CheckPlain(record letter.Record) error {
 	if record.Value == nil {

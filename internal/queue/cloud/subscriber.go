@@ -61,7 +61,7 @@ func (subscriber) Close() error { return nil }
 
 // read uses one subscription until it fails, since gocloud does not let a failed one recover.
 func (s subscriber) read(ctx context.Context, source string, out chan<- *message.Message) error {
-	subscription, err := s.driver.Subscribe(ctx, source)
+	subscription, err := s.Driver.Subscribe(ctx, source)
 	if err != nil {
 		return err
 	}
@@ -105,7 +105,7 @@ func (s subscriber) store(ctx context.Context, source string, received []*pubsub
 	batch := queue.Batch{Deliveries: make([]queue.Delivery, len(received))}
 	acks := make([]func() error, len(received))
 	for i, msg := range received {
-		batch.Deliveries[i], acks[i] = s.driver.Read(ctx, source, msg)
+		batch.Deliveries[i], acks[i] = s.Driver.Read(ctx, source, msg)
 		batch.Deliveries[i].Source = letter.InTopic(s.Name, source)
 	}
 	if !queue.Deliver(ctx, out, batch) {

@@ -31,6 +31,10 @@ type Config struct {
 
 	// Group is the consumer group. Empty means redrive-<store id>.
 	Group string
+	// IsDelivered means that something else reads the records and brings them, as Lambda does.
+	IsDelivered bool
+	// DeliveredTopics are sources whatever their names.
+	DeliveredTopics []string
 	// Topics are the patterns to read. Empty means the usual names of dead-letter topics.
 	Topics  []string
 	Exclude []string

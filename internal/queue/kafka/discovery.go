@@ -125,9 +125,12 @@ func (e *Endpoint) search(known map[string]verdict) ([]source, map[string]verdic
 // judge tries to read a topic. Any failure but a refusal is left for the reader to wait out.
 func (e *Endpoint) judge(topic *sarama.TopicMetadata, certain bool) verdict {
 	v := verdict{id: topic.Uuid, isSource: certain, at: time.Now()}
-	if _, err := e.peek(topic.Name, 0, math.MaxInt64); errors.Is(err, sarama.ErrTopicAuthorizationFailed) {
-		v.isSource, v.denied = true, true
-		return v
+	// A function that only surveys or replays has no need to be allowed to read.
+	if !e.config.IsDelivered {
+		if _, err := e.peek(topic.Name, 0, math.MaxInt64); errors.Is(err, sarama.ErrTopicAuthorizationFailed) {
+			v.isSource, v.denied = true, true
+			return v
+		}
 	}
 	v.isSource = certain || slices.ContainsFunc(topic.Partitions, func(p *sarama.PartitionMetadata) bool {
 		return e.holdsCloudStreamRecords(topic.Name, p.ID)

@@ -26,8 +26,7 @@ type Endpoint struct {
 	destinations glob.Set
 	catalog      catalog
 	// groupDenied is set while the broker refuses the consumer group, which no request but a join shows.
-	groupDenied  atomic.Pointer[error]
-	isSubscribed atomic.Bool
+	groupDenied atomic.Pointer[error]
 }
 
 // NewEndpoint checks the config.
@@ -44,7 +43,7 @@ func NewEndpoint(config Config, log *slog.Logger) (*Endpoint, error) {
 		config:       config,
 		log:          log.With("endpoint", config.Name),
 		client:       client,
-		names:        newSourceNames(config.Topics, config.Exclude),
+		names:        newSourceNames(config.Topics, config.Exclude).with(config.DeliveredTopics),
 		destinations: glob.New(config.Destinations...),
 	}, nil
 }

@@ -3,6 +3,7 @@ package kafka
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/redrive/redrive/internal/format"
@@ -20,17 +21,26 @@ const cloudStreamTopics = "error.*"
 
 type sourceNames struct {
 	certain, ifCloudStream, excluded glob.Set
+	exact                            []string
 }
 
 func newSourceNames(topics, exclude []string) sourceNames {
 	if len(topics) > 0 {
 		return sourceNames{certain: glob.New(topics...), excluded: glob.New(exclude...)}
 	}
-	return sourceNames{glob.New(DefaultTopics...), glob.New(cloudStreamTopics), glob.New(exclude...)}
+	return sourceNames{certain: glob.New(DefaultTopics...), ifCloudStream: glob.New(cloudStreamTopics), excluded: glob.New(exclude...)}
+}
+
+func (n sourceNames) with(exact []string) sourceNames {
+	n.exact = exact
+	return n
 }
 
 // match reports whether a topic could be a source, and whether its name alone settles that.
 func (n sourceNames) match(topic string) (possible, certain bool) {
+	if slices.Contains(n.exact, topic) {
+		return true, true
+	}
 	if isInternal(topic) || topic == PoisonTopic || n.excluded.Matches(topic) {
 		return false, false
 	}

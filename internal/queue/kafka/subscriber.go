@@ -31,7 +31,6 @@ type Subscriber struct {
 
 // NewSubscriber returns a subscriber that keeps its positions in the ledger as well as in Kafka.
 func (e *Endpoint) NewSubscriber(ledger queue.Ledger) *Subscriber {
-	e.isSubscribed.Store(true)
 	s := &Subscriber{endpoint: e, ledger: ledger}
 	s.closing, s.close = context.WithCancel(context.Background()) //nolint:gosec // Close calls it.
 	return s

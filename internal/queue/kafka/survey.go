@@ -27,7 +27,7 @@ func (e *Endpoint) Survey(ctx context.Context, positions map[string]letter.Posit
 		for i, s := range sources {
 			status := &statuses[i]
 			status.Topic, status.Partitions = s.name, s.partitions
-			isRead := e.isSubscribed.Load()
+			isRead := !e.config.IsDelivered
 			for partition := range int32(s.partitions) { //nolint:gosec // Kafka counts them in 32 bits.
 				position, known := positions[e.positionKey(s, partition)]
 				if delivered, found := positions[DeliveredKey(e.place(s.name, partition, 0))]; found && delivered.Offset >= position.Offset {

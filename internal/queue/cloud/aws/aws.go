@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -43,6 +44,9 @@ func configFor(ctx context.Context, location *url.URL, regionMatch []string) (aw
 }
 
 type sqsDriver struct {
+	cloud.NamedInPaths
+	// arnPart is the region and the account, as they stand in the ARN of a queue.
+	arnPart string
 	client  *sqs.Client
 	account string
 	// isEmulated means that the server is not AWS's own, and may not say where a message came from.
@@ -55,7 +59,16 @@ func openSQS(ctx context.Context, location *url.URL) (cloud.Driver, error) {
 		return nil, errors.New("the URL ends with the account, as in awssqs://sqs.eu-west-1.amazonaws.com/123456789012")
 	}
 	config, err := configFor(ctx, location, sqsHost.FindStringSubmatch(location.Host))
-	return &sqsDriver{sqs.NewFromConfig(config), "https://" + location.Host + owner + "/", location.Query().Has("endpoint")}, err
+	return &sqsDriver{
+		client: sqs.NewFromConfig(config), account: "https://" + location.Host + owner + "/",
+		arnPart: ":sqs:" + config.Region + ":" + owner[1:] + ":", isEmulated: location.Query().Has("endpoint"),
+	}, err
+}
+
+// IsSource reports whether the endpoint reads the queue with an ARN.
+func IsSource(endpoint *cloud.Endpoint, arn string) bool {
+	d, isSQS := endpoint.Driver.(*sqsDriver)
+	return isSQS && slices.ContainsFunc(endpoint.Sources, func(source string) bool { return strings.HasSuffix(arn, d.arnPart+source) })
 }
 
 func (d *sqsDriver) Subscribe(ctx context.Context, source string) (*pubsub.Subscription, error) {
@@ -90,13 +103,14 @@ func (d *sqsDriver) Backlog(ctx context.Context, source string) (int64, error) {
 	return strconv.ParseInt(out.Attributes[string(waiting)], 10, 64)
 }
 
-func (d *sqsDriver) Topic(ctx context.Context, name string) (*pubsub.Topic, error) {
+func (d *sqsDriver) Topic(ctx context.Context, name string) (cloud.Topic, error) {
 	return awssnssqs.OpenSQSTopic(ctx, d.client, d.account+name, nil), nil
 }
 
 func (*sqsDriver) Close() error { return nil }
 
 type snsDriver struct {
+	cloud.NamedInPaths
 	client *sns.Client
 	prefix string
 }
@@ -108,7 +122,7 @@ func openSNS(ctx context.Context, location *url.URL) (cloud.Driver, error) {
 		return nil, errors.New("the URL ends with the account, as in awssns:///arn:aws:sns:eu-west-1:123456789012")
 	}
 	config, err := configFor(ctx, location, match)
-	return &snsDriver{sns.NewFromConfig(config), prefix + ":"}, err
+	return &snsDriver{client: sns.NewFromConfig(config), prefix: prefix + ":"}, err
 }
 
 var errNoSources = errors.New("SNS has nothing to read; its dead letters are in an SQS queue")
@@ -123,7 +137,7 @@ func (*snsDriver) Read(context.Context, string, *pubsub.Message) (queue.Delivery
 
 func (*snsDriver) Backlog(context.Context, string) (int64, error) { return 0, errNoSources }
 
-func (d *snsDriver) Topic(ctx context.Context, name string) (*pubsub.Topic, error) {
+func (d *snsDriver) Topic(ctx context.Context, name string) (cloud.Topic, error) {
 	return awssnssqs.OpenSNSTopic(ctx, d.client, d.prefix+name, nil), nil
 }
 

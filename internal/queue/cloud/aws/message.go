@@ -32,7 +32,7 @@ const (
 func Read(msg *sqstypes.Message) queue.Delivery {
 	d := queue.Delivery{MessageID: aws.ToString(msg.MessageId), Time: -1}
 	d.Record.Value = append([]byte{}, aws.ToString(msg.Body)...)
-	if group, hasGroup := msg.Attributes["MessageGroupId"]; hasGroup {
+	if group, hasGroup := msg.Attributes["MessageGroupId"]; hasGroup && group != keylessGroup {
 		d.Record.Key = []byte(group)
 	}
 	if sent, err := strconv.ParseInt(msg.Attributes["SentTimestamp"], 10, 64); err == nil {
@@ -89,7 +89,8 @@ func nativeOf(out queue.Outgoing) (n native, err error) {
 
 	isFIFO := strings.HasSuffix(out.Topic, ".fifo")
 	// A standard queue has groups too, for fairness. A key is one only where it came from there.
-	switch isGoingBack := out.Letter.Lease.To.SameTopic(out.Letter.Origin.Place); {
+	_, cameAsHeader := out.Letter.Record.LastHeader(letter.KeyHeader)
+	switch isGoingBack := !cameAsHeader && out.Letter.Lease.To.SameTopic(out.Letter.Origin.Place); {
 	case record.Key == nil && isFIFO:
 		n.group = new(keylessGroup)
 	case record.Key == nil:
@@ -98,7 +99,7 @@ func nativeOf(out queue.Outgoing) (n native, err error) {
 	case isFIFO:
 		return n, errors.New("its key cannot be a message group, which is 1 to 128 printable ASCII characters")
 	default:
-		record.Headers = append(slices.Clip(record.Headers), letter.Header{Name: cloud.KeyHeader, Value: record.Key})
+		record.Headers = append(slices.Clip(record.Headers), letter.Header{Name: letter.KeyHeader, Value: record.Key})
 	}
 	if isFIFO {
 		// SQS discards a repeat within five minutes, which is right for a resend and wrong for a new replay.

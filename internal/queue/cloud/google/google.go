@@ -44,6 +44,7 @@ const (
 var projectURL = regexp.MustCompile(`^(?:projects/)?([\w.:-]+)/?$`)
 
 type driver struct {
+	cloud.NamedInPaths
 	project    gcp.ProjectID
 	conn       *grpc.ClientConn
 	publisher  *raw.PublisherClient
@@ -137,7 +138,7 @@ func (d *driver) Backlog(ctx context.Context, source string) (int64, error) {
 	return 0, err
 }
 
-func (d *driver) Topic(_ context.Context, name string) (*pubsub.Topic, error) {
+func (d *driver) Topic(_ context.Context, name string) (cloud.Topic, error) {
 	return gcppubsub.OpenTopic(d.publisher, d.project, name, nil), nil
 }
 
@@ -151,7 +152,9 @@ func (*driver) Write(out queue.Outgoing) (msg *pubsub.Message, note string, err 
 	}
 	attributes := map[string]string{}
 	for _, h := range record.Headers {
-		if h.Name == "" || len(h.Name) > maxNameBytes || !utf8.ValidString(h.Name) || strings.HasPrefix(h.Name, "goog") {
+		// Google's own clients write googclient_ attributes when they trace.
+		isReserved := strings.HasPrefix(h.Name, "goog") && !strings.HasPrefix(h.Name, "googclient_")
+		if h.Name == "" || len(h.Name) > maxNameBytes || !utf8.ValidString(h.Name) || isReserved {
 			return nil, "", fmt.Errorf("the header %q has a name that Pub/Sub does not allow", h.Name)
 		}
 		if h.Value == nil || len(h.Value) > maxValueBytes || !utf8.Valid(h.Value) {

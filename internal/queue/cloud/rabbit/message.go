@@ -63,13 +63,27 @@ func diedAt(headers amqp.Table) letter.Instant {
 	return -1
 }
 
+// setAside renames what RabbitMQ would act on: it sends copies to the queues in CC and BCC, and
+// refuses a user id that is not the sender's.
+func setAside(record letter.Record, user string) (_ letter.Record, note string) {
+	var notes []string
+	record.Headers = slices.Clone(record.Headers)
+	for i, h := range record.Headers {
+		if h.Name == "CC" || h.Name == "BCC" || h.Name == propertyPrefix+"user-id" && string(h.Value) != user {
+			record.Headers[i].Name = "original-" + h.Name
+			notes = append(notes, h.Name+" went as the header "+record.Headers[i].Name)
+		}
+	}
+	return record, strings.Join(notes, "; ")
+}
+
 func publishingOf(record letter.Record) (amqp.Publishing, error) {
 	p := amqp.Publishing{Body: record.Value, DeliveryMode: amqp.Persistent, Headers: amqp.Table{}}
 	if err := cloud.CheckPlain(record); err != nil {
 		return p, err
 	}
 	if record.Key != nil {
-		record.Headers = append(slices.Clip(record.Headers), letter.Header{Name: cloud.KeyHeader, Value: record.Key})
+		record.Headers = append(slices.Clip(record.Headers), letter.Header{Name: letter.KeyHeader, Value: record.Key})
 	}
 	for _, h := range record.Headers {
 		if err := set(&p, h); err != nil {
@@ -94,8 +108,6 @@ func set(p *amqp.Publishing, h letter.Header) (err error) {
 		var seconds int64
 		seconds, err = parse[int64](h.Value)
 		p.Timestamp = time.Unix(seconds, 0)
-	case h.Name == "CC" || h.Name == "BCC":
-		return errors.New("would have RabbitMQ send the message to other queues too")
 	default:
 		p.Headers[h.Name], err = fieldOf(h)
 	}

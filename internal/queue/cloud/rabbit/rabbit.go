@@ -5,10 +5,13 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"math"
 	"net/url"
 	"runtime"
+	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 	"gocloud.dev/pubsub"
@@ -27,9 +30,10 @@ const (
 )
 
 type driver struct {
-	url string
+	url, user string
 	// A broker that is short of memory blocks a connection that publishes, and reading is what relieves it.
 	reading, writing connection
+	idle             idleTopics
 }
 
 type connection struct {
@@ -42,10 +46,11 @@ func open(_ context.Context, location *url.URL) (cloud.Driver, error) {
 	if server.Scheme == rabbitpubsub.Scheme {
 		server.Scheme = "amqp"
 	}
-	if _, err := amqp.ParseURI(server.String()); err != nil || server.Host == "" {
+	uri, err := amqp.ParseURI(server.String())
+	if err != nil || server.Host == "" {
 		return nil, errors.New("the URL names the server, as in rabbit://user:password@host:5672/vhost")
 	}
-	return &driver{url: server.String()}, nil
+	return &driver{url: server.String(), user: uri.Username}, nil
 }
 
 func (c *connection) get(location string) (*amqp.Connection, error) {
@@ -112,19 +117,14 @@ func (d *driver) Backlog(_ context.Context, source string) (int64, error) {
 	return int64(state.Messages), err
 }
 
-// Topic is the default exchange, which routes by the queue's name. The message's first exchange
-// would give it to every bound queue again. gocloud publishes as mandatory, and waits for the confirmation.
-func (d *driver) Topic(context.Context, string) (*pubsub.Topic, error) {
-	conn, err := d.writing.get(d.url)
-	if err != nil {
-		return nil, err
-	}
-	return rabbitpubsub.OpenTopic(conn, "", &rabbitpubsub.TopicOptions{KeyName: routingKeyName}), nil
+func (*driver) IsName(text string) bool {
+	return text != "" && len(text) <= math.MaxUint8 && !strings.ContainsFunc(text, unicode.IsControl)
 }
 
-func (*driver) Write(out queue.Outgoing) (*pubsub.Message, string, error) {
-	publishing, err := publishingOf(out.Record)
+func (d *driver) Write(out queue.Outgoing) (*pubsub.Message, string, error) {
+	record, note := setAside(out.Record, d.user)
+	publishing, err := publishingOf(record)
 	msg := cloud.Native(func(native *amqp.Publishing) { *native = publishing })
 	msg.Metadata = map[string]string{routingKeyName: out.Topic}
-	return msg, "", err
+	return msg, note, err
 }
