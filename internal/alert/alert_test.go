@@ -65,7 +65,7 @@ func withDefaults(t *testing.T, test func(*world)) {
 		repository, err := sqlite.Open(filepath.Join(t.TempDir(), "redrive.db"), 1)
 		require.NoError(t, err)
 		defer repository.Close()
-		rules, _, err := config.Alerts{}.Build(nil)
+		rules, _, err := config.BuildAlerts(config.Alerts{}, nil)
 		require.NoError(t, err)
 		w := &world{T: t, inbox: &inbox{start: time.Now(), before: func() error { return nil }}}
 		w.Handler = &alert.Handler{

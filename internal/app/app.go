@@ -71,15 +71,15 @@ func (a *App) build(ctx context.Context, cfg *config.Config, o Options) error {
 	baseURL = cmp.Or(baseURL, &url.URL{})
 	a.BasePath = baseURL.Path
 
-	authenticator, authErr := cfg.Auth.Authenticator()
-	formats, formatsErr := cfg.FormatSet()
+	authenticator, authErr := config.NewAuthenticator(cfg.Auth)
+	formats, formatsErr := config.FormatSet(cfg)
 	// Alerts have a cooldown of their own, which the throttle must not lengthen.
-	rules, channels, alertsErr := cfg.Alerts.Build(o.Log)
+	rules, channels, alertsErr := config.BuildAlerts(cfg.Alerts, o.Log)
 	targets, targetsErr := a.connect(ctx, cfg, o)
 	if err := errors.Join(authErr, formatsErr, alertsErr, targetsErr); err != nil {
 		return err
 	}
-	resolver, err := cfg.Resolver(targets)
+	resolver, err := config.NewResolver(cfg, targets)
 	if err != nil {
 		return err
 	}
@@ -110,7 +110,7 @@ func (a *App) build(ctx context.Context, cfg *config.Config, o Options) error {
 
 // connect returns everywhere that a replay can go, by name.
 func (a *App) connect(ctx context.Context, cfg *config.Config, o Options) (map[string]queue.Target, error) {
-	clusters, err := cfg.KafkaEndpoints()
+	clusters, err := config.KafkaEndpoints(cfg)
 	if err != nil {
 		return nil, err
 	}
@@ -141,13 +141,13 @@ func (a *App) connect(ctx context.Context, cfg *config.Config, o Options) (map[s
 	}
 	a.Clouds = map[string]*cloud.Endpoint{}
 	for _, settings := range cfg.Endpoints.Cloud {
-		endpoint, err := settings.Open(ctx, o.Openers, a.Log)
+		endpoint, err := config.OpenCloud(ctx, settings, o.Openers, a.Log)
 		if add(settings.Name, endpoint, err); err == nil {
 			a.Clouds[settings.Name], a.Checks["queues (endpoint "+settings.Name+")"] = endpoint, endpoint.Health
 		}
 	}
 	for _, callback := range cfg.Endpoints.HTTP {
-		target, err := callback.Target()
+		target, err := config.NewCallback(callback)
 		add(callback.Name, target, err)
 	}
 	for name, target := range o.Targets {

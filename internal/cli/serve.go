@@ -24,7 +24,7 @@ func (s *serve) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	log, err := cfg.Log.Logger(os.Stderr)
+	log, err := config.NewLogger(cfg.Log, os.Stderr)
 	if err != nil {
 		return err
 	}

@@ -52,8 +52,8 @@ type Channel struct {
 
 const defaultThreshold = 10
 
-// Build returns the rules and the channels.
-func (a Alerts) Build(log *slog.Logger) (alert.Rules, map[string]alert.Channel, error) {
+// BuildAlerts returns the rules and the channels.
+func BuildAlerts(a Alerts, log *slog.Logger) (alert.Rules, map[string]alert.Channel, error) {
 	rules := alert.Rules{Every: cmp.Or(a.Every, 5*time.Minute), Threshold: defaultThreshold, Cooldown: cmp.Or(a.Cooldown, time.Hour)}
 	if a.Threshold != nil {
 		rules.Threshold = *a.Threshold

@@ -49,8 +49,8 @@ type Network struct {
 	Name string    `yaml:"name"`
 }
 
-// Authenticator returns what the auth section describes.
-func (a Auth) Authenticator() (*auth.Authenticator, error) {
+// NewAuthenticator returns what the auth section describes.
+func NewAuthenticator(a Auth) (*auth.Authenticator, error) {
 	settings := auth.Settings{Hosts: a.Hosts}
 	for i, token := range a.Tokens {
 		secret := strings.TrimSpace(token.Token)

@@ -23,8 +23,8 @@ type CloudEndpoint struct {
 	Destinations List `yaml:"destinations"`
 }
 
-// Open returns the endpoint, with the driver for its URL's scheme.
-func (e CloudEndpoint) Open(ctx context.Context, openers map[string]cloud.Opener, log *slog.Logger) (*cloud.Endpoint, error) {
+// OpenCloud returns the endpoint, with the driver for its URL's scheme.
+func OpenCloud(ctx context.Context, e CloudEndpoint, openers map[string]cloud.Opener, log *slog.Logger) (*cloud.Endpoint, error) {
 	if e.Name == "" {
 		return nil, errors.New(`a cloud endpoint needs a "name"`)
 	}

@@ -41,7 +41,7 @@ func TestTheSampleIsRead(t *testing.T) {
 	assert.Equal(t, []config.Token{{Name: "on-call", Token: "0123", Role: "operator"}}, c.Auth.Tokens)
 	assert.Equal(t, []config.Destination{{Topic: "orders.billing"}, {Endpoint: "eu", Topic: "eu.legacy"}}, []config.Destination{c.Routes[0].To, c.Routes[1].To})
 
-	endpoints, err := c.KafkaEndpoints()
+	endpoints, err := config.KafkaEndpoints(&c)
 	require.NoError(t, err)
 	assert.Equal(t, &kafka.SASL{Mechanism: "SCRAM-SHA-512", User: "redrive", Password: secret}, endpoints[0].SASL)
 	assert.Equal(t, []string{"*.DLT", "*-failed"}, endpoints[0].Topics)
@@ -56,7 +56,7 @@ func TestFlagsBeatTheFileAndKeepItsCredentials(t *testing.T) {
 	c, err := config.Flags{Config: sample, Listen: "127.0.0.1:1", Kafka: []string{"127.0.0.1:2"}, Topics: []string{"a", " b"}}.Load()
 	require.NoError(t, err)
 	assert.Equal(t, []string{"127.0.0.1:1", "redis://127.0.0.1:6379"}, []string{c.Listen, c.Store})
-	endpoints, err := c.KafkaEndpoints()
+	endpoints, err := config.KafkaEndpoints(&c)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"127.0.0.1:2"}, endpoints[0].Brokers)
 	assert.NotNil(t, endpoints[0].TLS)
@@ -147,12 +147,12 @@ func TestAMistakeIsNamedAndNoSecretIsShown(t *testing.T) {
 	} {
 		c, err := read(t, text)
 		if err == nil {
-			_, endpoints := c.KafkaEndpoints()
-			_, routes := c.Resolver(nil)
-			_, formats := c.FormatSet()
-			_, auth := c.Auth.Authenticator()
-			_, log := c.Log.Logger(io.Discard)
-			_, _, alerts := c.Alerts.Build(nil)
+			_, endpoints := config.KafkaEndpoints(&c)
+			_, routes := config.NewResolver(&c, nil)
+			_, formats := config.FormatSet(&c)
+			_, auth := config.NewAuthenticator(c.Auth)
+			_, log := config.NewLogger(c.Log, io.Discard)
+			_, _, alerts := config.BuildAlerts(c.Alerts, nil)
 			err = errors.Join(endpoints, routes, formats, auth, log, alerts)
 		}
 		if assert.ErrorContains(t, err, words) {

@@ -16,7 +16,7 @@ import (
 )
 
 // KafkaEndpoints returns every cluster, with the shared settings filled in and certificates loaded.
-func (c *Config) KafkaEndpoints() ([]kafka.Config, error) {
+func KafkaEndpoints(c *Config) ([]kafka.Config, error) {
 	endpoints := slices.Clone(c.Endpoints.Kafka)
 	for i := range endpoints {
 		endpoints[i].Name = cmp.Or(endpoints[i].Name, DefaultEndpoint)

@@ -16,8 +16,8 @@ type Log struct {
 	Format string `yaml:"format"`
 }
 
-// Logger returns a logger that writes as the settings say.
-func (l Log) Logger(to io.Writer) (*slog.Logger, error) {
+// NewLogger returns a logger that writes as the settings say.
+func NewLogger(l Log, to io.Writer) (*slog.Logger, error) {
 	var level slog.Level
 	if err := level.UnmarshalText([]byte(cmp.Or(l.Level, "info"))); err != nil {
 		return nil, fmt.Errorf("the log level %q is not one of debug, info, warn and error", l.Level)

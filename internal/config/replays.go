@@ -21,8 +21,8 @@ const (
 	maxCallbackTimeout     = 5 * time.Minute
 )
 
-// Target returns the callback.
-func (e HTTPEndpoint) Target() (queue.Target, error) {
+// NewCallback returns the callback.
+func NewCallback(e HTTPEndpoint) (queue.Target, error) {
 	if e.Name == "" {
 		return nil, errors.New(`an HTTP endpoint needs a "name", for routes to name it by`)
 	}
@@ -36,8 +36,8 @@ func (e HTTPEndpoint) Target() (queue.Target, error) {
 	return webhook.New(receiver, cmp.Or(e.Timeout, defaultCallbackTimeout)), nil
 }
 
-// Resolver returns the routes, checked against the endpoints that exist.
-func (c *Config) Resolver(targets map[string]queue.Target) (*retry.Resolver, error) {
+// NewResolver returns the routes, checked against the endpoints that exist.
+func NewResolver(c *Config, targets map[string]queue.Target) (*retry.Resolver, error) {
 	resolver := &retry.Resolver{Targets: targets}
 	for i, route := range c.Routes {
 		partitioner := queue.Partitioner(strings.ToLower(strings.ReplaceAll(route.Partitioner, "-", "")))
@@ -61,7 +61,7 @@ func (c *Config) Resolver(targets map[string]queue.Target) (*retry.Resolver, err
 }
 
 // FormatSet returns the built-in formats and those of the config.
-func (c *Config) FormatSet() (*format.Set, error) {
+func FormatSet(c *Config) (*format.Set, error) {
 	custom := make([]format.Format, len(c.Formats))
 	for i, f := range c.Formats {
 		switch {

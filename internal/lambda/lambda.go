@@ -57,7 +57,7 @@ func fromEnvironment(function api.Function) (*Handler, error) {
 		return nil, err
 	}
 	cfg.Log.Format = cmp.Or(cfg.Log.Format, "json")
-	logger, err := cfg.Log.Logger(os.Stderr)
+	logger, err := config.NewLogger(cfg.Log, os.Stderr)
 	if err != nil {
 		return nil, err
 	}
