@@ -89,12 +89,13 @@ func (c *Consumer) pushDeadLetter(ctx context.Context, d *delivery, origin lette
 		Failure: &wire.Failure{Type: failure.Type, Message: failure.Message, Stack: failure.Stack},
 		Key:     wire.BytesOf(record.Key), Value: wire.BytesOf(record.Value), Headers: wire.HeadersOf(record.Headers),
 	}
+	fallsBack := func(err error) bool { return c.config.Publisher != nil && post.RefusesBody(err) }
 	err := c.persist(ctx, "Redrive", func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, pushTimeout)
 		defer cancel()
 		return c.push.Post(ctx, key, body)
-	}, func(err error) bool { return c.config.Publisher != nil && post.RefusesBody(err) })
-	if post.RefusesBody(err) && c.config.Publisher != nil {
+	}, fallsBack)
+	if fallsBack(err) {
 		c.log.Warn("Redrive refused a dead letter, so it goes to the dead-letter topic", "error", err)
 		return c.publishDeadLetter(ctx, d, origin, failure)
 	}

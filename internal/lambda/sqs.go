@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/aws/aws-lambda-go/events"
 	sqstypes "github.com/aws/aws-sdk-go-v2/service/sqs/types"
@@ -25,7 +24,7 @@ func (h *Handler) storeSQSEvent(ctx context.Context, payload []byte) error {
 	}
 	batches := map[string][]queue.Delivery{}
 	for _, record := range event.Records {
-		source := record.EventSourceARN[strings.LastIndexByte(record.EventSourceARN, ':')+1:]
+		source := aws.QueueName(record.EventSourceARN)
 		names := slices.DeleteFunc(slices.Collect(maps.Keys(h.app.Clouds)), func(name string) bool {
 			return !aws.IsSource(h.app.Clouds[name], record.EventSourceARN)
 		})

@@ -28,6 +28,9 @@ const (
 	keylessGroup = "redrive"
 )
 
+// QueueName returns the last part of a queue's ARN.
+func QueueName(arn string) string { return arn[strings.LastIndexByte(arn, ':')+1:] }
+
 // Read returns an SQS message as a delivery, less its Source. Its message group is its key.
 func Read(msg *sqstypes.Message) queue.Delivery {
 	d := queue.Delivery{MessageID: aws.ToString(msg.MessageId), Time: -1}
@@ -39,7 +42,7 @@ func Read(msg *sqstypes.Message) queue.Delivery {
 		d.Time = letter.Instant(sent)
 	}
 	if arn := msg.Attributes["DeadLetterQueueSourceArn"]; arn != "" {
-		d.OriginTopic, d.Reason = arn[strings.LastIndexByte(arn, ':')+1:], movedReason
+		d.OriginTopic, d.Reason = QueueName(arn), movedReason
 	}
 	for _, name := range slices.Sorted(maps.Keys(msg.MessageAttributes)) {
 		attribute := msg.MessageAttributes[name]
