@@ -13,49 +13,33 @@ import (
 // Version changes whenever a failure could get another group than before. Letters record it.
 const Version = 1
 
-// Cause is the innermost error of a failure.
-type Cause struct {
-	Type    string
-	Message string
-	// frames is the part of the trace that follows the cause's own line.
-	frames string
-}
+// FamilyLength is how many leading digits of a group's id do not depend on the message. Groups
+// that share them have the same type and call site.
+const FamilyLength = 6
 
-// Group returns the id of the failure's group. It depends on the type of the root cause, on its
-// message with the changing parts masked, and on the application's innermost functions.
+const groupLength = 16
+
+// Group returns the id of the failure's group. It depends on the type of the root cause, on the
+// application's innermost functions, and on the message with its changing parts masked.
 func Group(failure letter.Failure) string {
 	cause := RootCause(failure)
 	text := make([]byte, 0, 512)
-	text = append(append(text, cause.Type...), '\n')
-	text = appendMasked(text, cause.Message)
-	for _, function := range applicationFunctions(cause.frames) {
-		text = appendWithoutDigits(append(text, '\n'), function)
-	}
-	sum := sha256.Sum256(text)
-	return hex.EncodeToString(sum[:8])
+	text = cause.site.appendTo(append(text, cause.Type...))
+	family := sha256.Sum256(text)
+	whole := sha256.Sum256(appendMasked(append(text, 0), cause.Message))
+
+	var id [groupLength]byte
+	hex.Encode(id[:FamilyLength], family[:FamilyLength/2])
+	hex.Encode(id[FamilyLength:], whole[:(groupLength-FamilyLength)/2])
+	return string(id[:])
 }
 
 // Title describes the failure's group in one line.
 func Title(failure letter.Failure) string {
 	cause := RootCause(failure)
-	cause.Type = cause.Type[strings.LastIndexByte(cause.Type, '.')+1:]
+	cause.Type = withoutPackage(cause.Type)
 	cause.Message = string(appendMasked(nil, cause.Message))
 	return cmp.Or(cause.String(), "No error recorded")
 }
 
-func (c Cause) String() string {
-	if c.Type == "" || c.Message == "" {
-		return c.Type + c.Message
-	}
-	return c.Type + ": " + c.Message
-}
-
-// appendWithoutDigits evens out the numbers that compilers give to lambdas and proxies.
-func appendWithoutDigits(to []byte, function string) []byte {
-	for i := range len(function) {
-		if !isDigit(function[i]) {
-			to = append(to, function[i])
-		}
-	}
-	return to
-}
+func withoutPackage(kind string) string { return kind[strings.LastIndexByte(kind, '.')+1:] }

@@ -2,8 +2,10 @@ package fingerprint_test
 
 import (
 	"fmt"
+	"net/netip"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
@@ -79,9 +81,45 @@ func TestNumbersNeverSplitAGroup(t *testing.T) {
 	})
 }
 
+// fragments are what the readers of traces and messages look for.
+var fragments = []string{
+	"\nCaused by: ", "a.B", "a.BError: ", ": ", "\n", "\xff", "\tat x(", strings.Repeat("é", 200), "\tat a.B.c(B.java:1)\n", "\t... 2 more\n",
+	"   at A.B()\n", " ---> ", "    at f (a.js:1:2)\n", "  [cause]: Error: ", "  [errors]: [\n", "f()\n\t/a.go:1\n", "panic: ",
+	"  File \"a\", line 1, in f\n", pythonCause, pythonContext, "  +-+---- 1\n", "  | ", "'", `"`, "user '", "[", "::", "-", "@", "µs", "{", "?",
+}
+
+func TestIDsTimesAndAddressesNeverSplitAGroup(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		id := rapid.SliceOfN(rapid.Byte(), 16, 16).Draw(t, "id")
+		moment := time.Unix(rapid.Int64Range(0, 1<<32).Draw(t, "moment"), 0).UTC()
+		layout := rapid.SampledFrom([]string{time.UnixDate, time.RFC850, time.RFC1123, time.RFC3339, time.Kitchen}).Draw(t, "layout")
+		message := fmt.Sprintf("order %x to %s at %s took %s", id[:4], netip.AddrPortFrom(netip.AddrFrom16([16]byte(id)), 80),
+			moment.Format(layout), time.Duration(rapid.Int64().Draw(t, "duration")))
+		require.Equal(t, "order <*> to <*> at <*> took <*>", titleOf(message), message)
+	})
+}
+
+func TestATraceMayBeCutAnywhere(t *testing.T) {
+	for _, cause := range tracesByCause {
+		for _, trace := range cause.traces {
+			for end := range len(trace) {
+				require.Len(t, fingerprint.Group(fingerprint.Parse(trace[:end])), 16)
+			}
+		}
+	}
+}
+
+// Work that grew with the square of the size would outlast the test's timeout.
+func TestAHugeFailureHasAShortTitle(t *testing.T) {
+	for _, fragment := range fragments {
+		text := strings.Repeat(fragment, 10<<20/len(fragment))
+		assert.Less(t, len(fingerprint.Title(letter.Failure{Message: text, Stack: text})), 1000, fragment)
+	}
+}
+
 func TestAnyFailureHasAShortTitleOfOneLine(t *testing.T) {
 	text := rapid.Map(rapid.SliceOf(rapid.OneOf(
-		rapid.String(), rapid.SampledFrom([]string{"\nCaused by: ", "a.B", ": ", "\n", "\xff", "\tat x(", strings.Repeat("é", 200)}),
+		rapid.String(), rapid.SampledFrom(fragments),
 	)), func(parts []string) string { return strings.Join(parts, "") })
 	rapid.Check(t, func(t *rapid.T) {
 		title := fingerprint.Title(letter.Failure{Type: text.Draw(t, "type"), Message: text.Draw(t, "message"), Stack: text.Draw(t, "stack")})

@@ -1,56 +1,104 @@
 package fingerprint
 
-import (
-	"slices"
-	"strings"
-)
+import "strings"
 
 // Two functions tell call sites apart, and are few enough to survive a change further out.
 const functionsPerGroup = 2
 
-// Frames of these packages vary with versions and timing, and say little about what broke.
-var libraryPrefixes = []string{
-	"java.", "javax.", "jakarta.", "jdk.", "sun.", "com.sun.", "kotlin.", "kotlinx.", "scala.",
-	"org.springframework.", "org.apache.", "org.hibernate.", "com.fasterxml.", "tools.jackson.",
-	"io.smallrye.", "io.quarkus.", "io.netty.", "io.vertx.", "io.micrometer.", "io.confluent.", "reactor.",
-	"System.", "Microsoft.",
-	"panic", "runtime.", "runtime/", "created by ", "net/http.", "github.com/ThreeDotsLabs/", "github.com/redrive/redrive/functions/consumer.",
+const maxNameLength = 300
+
+type language int
+
+const (
+	unknown language = iota
+	java
+	golang
+	python
+	dotnet
+	node
+)
+
+// firstFrame returns the language of a trace and the offset of its first frame.
+func firstFrame(trace string) (language, int) {
+	previous, start := 0, 0
+	for line := range strings.Lines(trace) {
+		switch frame, hasAt := cutAt(line); {
+		case hasAt && isNodeFrame(frame):
+			return node, start
+		case hasAt && isCall(frame) && isJavaFrame(frame):
+			return java, start
+		case hasAt && isCall(frame):
+			return dotnet, start
+		case isPythonFrame(strings.TrimLeft(line, " |")):
+			return python, start
+		case isGoLocation(line):
+			return golang, previous
+		}
+		previous, start = start, start+len(line)
+	}
+	return unknown, 0
 }
 
-// applicationFunctions names the innermost frames outside libraries, without files or lines.
-func applicationFunctions(frames string) []string {
-	var functions []string
-	previous := ""
-	for line := range strings.Lines(frames) {
-		function := functionOf(previous, line)
-		previous = line
-		if function == "" || slices.ContainsFunc(libraryPrefixes, func(prefix string) bool { return strings.HasPrefix(function, prefix) }) {
-			continue
-		}
-		if functions = append(functions, function); len(functions) == functionsPerGroup {
-			break
-		}
-	}
-	return functions
+// cutAt returns what follows the "at" that starts a frame of Java, .NET or Node.
+func cutAt(line string) (string, bool) {
+	return strings.CutPrefix(strings.TrimSpace(line), "at ")
 }
 
-// functionOf returns the function of the frame that ends with a line, if one does.
-func functionOf(previous, line string) string {
-	if frame, isJava := strings.CutPrefix(strings.TrimLeft(line, " \t"), "at "); isJava {
-		function, _, hasName := strings.Cut(frame, "(")
-		if !hasName {
-			return ""
+// isCall tells "shop.Billing.charge(…)" from a line of prose that starts with "at".
+func isCall(frame string) bool {
+	function, _, hasArguments := strings.Cut(frame, "(")
+	return hasArguments && strings.Contains(function, ".") && !strings.Contains(function, " ")
+}
+
+// frame has a file only in the languages whose functions are not named after their package.
+type frame struct{ file, function string }
+
+// callSite holds the application's innermost frames.
+type callSite struct {
+	frames [functionsPerGroup]frame
+	count  int
+}
+
+func (s *callSite) isFull() bool { return s.count == functionsPerGroup }
+
+// add ignores a repeated frame, which comes of recursion or of catching and throwing again.
+func (s *callSite) add(f frame) {
+	if !s.isFull() && (s.count == 0 || s.frames[s.count-1] != f) {
+		s.frames[s.count] = f
+		s.count++
+	}
+}
+
+func (s *callSite) appendTo(text []byte) []byte {
+	for _, f := range s.frames[:s.count] {
+		text = appendWithoutCounters(append(text, '\n'), f.file)
+		text = appendWithoutCounters(append(text, ' '), f.function)
+	}
+	return text
+}
+
+// appendWithoutCounters evens out the numbers that compilers give to lambdas, and keeps those that
+// people write, as in parseV2.
+func appendWithoutCounters(to []byte, name string) []byte {
+	name = name[:min(len(name), maxNameLength)]
+	for name != "" {
+		text := name[:span(name, func(c byte) bool { return !isDigit(c) })]
+		number := name[len(text):][:span(name[len(text):], isDigit)]
+		name = name[len(text)+len(number):]
+		to = append(to, text...)
+		if text != "" && isLetter(text[len(text)-1]) && !strings.HasSuffix(text, ".func") && !strings.HasSuffix(text, "DisplayClass") {
+			to = append(to, number...)
 		}
-		// A class loader and a module may come first, as in app//shop.Billing.charge.
-		return strings.TrimSpace(function[strings.LastIndexByte(function, '/')+1:])
 	}
-	// Go gives the function, perhaps with its arguments, and then its file on a line of its own.
-	if line[0] != '\t' || !strings.Contains(line, ".go:") {
-		return ""
+	return to
+}
+
+// moduleName drops from a path what differs between hosts and releases: the folders, and a
+// bundler's hash, as in main.3f2a.js or chunk-5KQ2.js.
+func moduleName(path string) string {
+	name, _, _ := strings.Cut(path[strings.LastIndexAny(path, `/\`)+1:], ".")
+	if i := strings.LastIndexByte(name, '-'); i >= 0 && (varies(name[i+1:]) || strings.ToLower(name[i:]) != name[i:]) {
+		return name[:i]
 	}
-	function := strings.TrimSpace(previous)
-	if strings.HasSuffix(function, ")") {
-		function = function[:max(0, strings.LastIndexByte(function, '('))]
-	}
-	return function
+	return name
 }
