@@ -70,7 +70,7 @@ tasks:
     cmds: [go test ./internal/api -run OpenAPI -update]
 
   lint:
-    desc: Run the linters (needs golangci-lint, shellcheck, docker-compose, Maven, cfn-lint and sam)
+    desc: Run the linters (needs golangci-lint, shellcheck, docker-compose, Maven, cfn-lint, sam, ruff, mypy, dotnet, and npm install in tests/traces)
     cmds:
       - go mod tidy -diff
       - go vet ./...
@@ -79,6 +79,14 @@ tasks:
       - golangci-lint run --build-tags real
       - git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
       - mvn -q -B -f tests/interop/java/pom.xml compile
+      - javac -Xlint -Werror -d .task/traces/java tests/traces/java/Shop.java
+      - ruff check --no-cache tests/traces/python
+      - mypy --strict --cache-dir .task/traces/mypy tests/traces/python
+      - tests/traces/node_modules/.bin/tsc --project tests/traces
+      - >-
+        DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_CLI_WORKLOAD_UPDATE_NOTIFY_DISABLE=1 DOTNET_NOLOGO=1
+        DOTNET_GENERATE_ASPNET_CERTIFICATE=0 DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1
+        dotnet build --disable-build-servers --artifacts-path .task/traces/dotnet tests/traces/dotnet
       - REDRIVE_TOKEN=unused docker-compose -f infra/compose.yaml config --quiet
       - docker-compose -f localstack/compose.yaml config --quiet
       - cfn-lint infra/template.yaml
