@@ -190,8 +190,8 @@ func TestAValueThatSmallRyeReplacedWithTheKeyIsFlagged(t *testing.T) {
 	reading := read("x", record)
 	assert.True(t, reading.Altered)
 	l := letter.New(&letter.Arrival{Altered: reading.Altered, Problem: reading.Problem})
-	require.ErrorContains(t, l.CanReplay(false), "in place of the value")
-	require.NoError(t, l.CanReplay(true))
+	require.ErrorContains(t, l.CanReplay(false, letter.Job{}), "in place of the value")
+	require.NoError(t, l.CanReplay(true, letter.Job{}))
 }
 
 func TestMovedBytesArePutBack(t *testing.T) {

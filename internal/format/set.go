@@ -92,7 +92,17 @@ func (s *Set) detect(headers []letter.Header, sourceTopic string) *Format {
 // Replay returns the record that a letter's replay under way sends.
 func (s *Set) Replay(l *letter.Letter) letter.Record {
 	id := letter.Header{Name: letter.ReplayIDHeader, Value: []byte(l.ReplayID().String())}
-	return letter.Record{Key: l.Record.Key, Value: rewrap(l, l.ValueOf(l.Lease.Edit)), Headers: append(s.Strip(l.Record.Headers), id)}
+	record := s.Complete(l, l.Edit(l.Lease.Edit))
+	record.Value, record.Headers = rewrap(l, record.Value), append(record.Headers, id)
+	return record
+}
+
+// Complete returns an edit with headers of its own.
+func (s *Set) Complete(l *letter.Letter, edit letter.Record) letter.Record {
+	if edit.Headers = slices.Clone(edit.Headers); edit.Headers == nil {
+		edit.Headers = s.Strip(l.Record.Headers)
+	}
+	return edit
 }
 
 // Strip returns the application's own headers: those that neither a framework's failure

@@ -48,6 +48,21 @@ func LandingIdentity(landed Place) Identity {
 	return h.sum()
 }
 
+// MessageDigest is the same for one message wherever it was read, and whatever headers it has gained or lost.
+func (l *Letter) MessageDigest() Identity {
+	h := newHasher("content")
+	h.place(InTopic(l.Origin.Endpoint, l.Origin.Topic))
+	h.record(l.Edit(0))
+	return h.sum()
+}
+
+// unknownIdentity stands in for one that was lost with a letter's content.
+func unknownIdentity(mark uint64) Identity {
+	h := newHasher("unknown")
+	h.bytes(binary.BigEndian.AppendUint64(nil, mark))
+	return h.sum()
+}
+
 func digestKey(key []byte) string {
 	if key == nil {
 		return ""

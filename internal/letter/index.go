@@ -29,7 +29,12 @@ func (s *Status) Indexes() []Index {
 
 // indexes lists the most specific index first.
 func indexes(state State, source, topic, group, keyDigest string) []Index {
-	all := [...]Index{{state, ByKey, keyDigest}, {state, ByGroup, group}, {state, ByTopic, topic}, {state, BySource, source}}
+	// A key has an entry for each letter, which a claim would have to move, and then move again.
+	keyState := state
+	if state == Replaying {
+		keyState = Open
+	}
+	all := [...]Index{{keyState, ByKey, keyDigest}, {state, ByGroup, group}, {state, ByTopic, topic}, {state, BySource, source}}
 	found := make([]Index, 0, len(all)+1)
 	for _, index := range all {
 		if index.Value != "" {

@@ -8,10 +8,10 @@ const MaxNameLength = 1024
 
 // Place is a position in a topic on a named endpoint. Any part of it may be unknown.
 type Place struct {
-	Endpoint  string `cbor:"1,keyasint,omitempty"`
-	Topic     string `cbor:"2,keyasint,omitempty"`
-	Partition int32  `cbor:"3,keyasint,omitempty"`
-	Offset    int64  `cbor:"4,keyasint,omitempty"`
+	Endpoint  string `cbor:"1,keyasint,omitempty" json:"endpoint,omitzero"`
+	Topic     string `cbor:"2,keyasint,omitempty" json:"topic,omitzero"`
+	Partition int32  `cbor:"3,keyasint,omitempty" json:"partition"`
+	Offset    int64  `cbor:"4,keyasint,omitempty" json:"offset"`
 }
 
 // Pushed is the source of every letter that came over HTTP. Having a name lets those be selected,
@@ -35,15 +35,17 @@ func (p Place) SameTopic(other Place) bool {
 type Origin struct {
 	Place
 	// Service is the consumer group where the framework records it, or else its name for the consumer.
-	Service string `cbor:"5,keyasint,omitempty"`
+	Service string `cbor:"5,keyasint,omitempty" json:"service,omitzero"`
 	// Inferred means that the topic was taken from the name of the dead-letter topic.
-	Inferred bool `cbor:"6,keyasint,omitempty"`
+	Inferred bool `cbor:"6,keyasint,omitempty" json:"inferred,omitzero"`
 }
 
 // Position says how far intake has come in one partition of a source.
 type Position struct {
 	// Offset is the next to read. Everything before it is stored, or counted in Expired.
 	Offset int64 `json:"offset"`
+	// Imported means that the position came with the letters from another store, whose consumer group was another.
+	Imported bool `json:"imported,omitempty"`
 	// Expired counts the offsets that the broker deleted before they were read.
 	Expired   int64   `json:"expired,omitempty"`
 	ExpiredAt Instant `json:"expiredAt,omitempty"`

@@ -7,17 +7,17 @@ import (
 
 // Record is a message as a broker carries it. A nil slice is null, which differs from empty.
 type Record struct {
-	Key     []byte
-	Value   []byte
-	Headers []Header
+	Key     []byte   `cbor:"1,keyasint" json:"key"`
+	Value   []byte   `cbor:"2,keyasint" json:"value"`
+	Headers []Header `cbor:"3,keyasint" json:"headers,omitzero"`
 }
 
 // Header is one entry of an ordered list in which names may repeat.
 type Header struct {
-	Name  string
-	Value []byte
+	Name  string `cbor:"1,keyasint" json:"name"`
+	Value []byte `cbor:"2,keyasint" json:"value"`
 	// Type is the broker's own name for the value's type, where it has types and this is not plain text.
-	Type string
+	Type string `cbor:"3,keyasint,omitempty" json:"type,omitzero"`
 }
 
 // LastHeader returns the value of the last header with the name.
@@ -41,10 +41,11 @@ func (r Record) Size() int {
 
 // Equal reports whether two records are the same in every byte, null and position.
 func (r Record) Equal(other Record) bool {
-	return sameBytes(r.Key, other.Key) && sameBytes(r.Value, other.Value) &&
+	return SameBytes(r.Key, other.Key) && SameBytes(r.Value, other.Value) &&
 		slices.EqualFunc(r.Headers, other.Headers, func(a, b Header) bool {
-			return a.Name == b.Name && a.Type == b.Type && sameBytes(a.Value, b.Value)
+			return a.Name == b.Name && a.Type == b.Type && SameBytes(a.Value, b.Value)
 		})
 }
 
-func sameBytes(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
+// SameBytes tells null from empty.
+func SameBytes(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }

@@ -14,10 +14,19 @@ func UUIDIdentity(uuid string) Identity {
 
 // Identities lists what a new letter can be found by. It is stored only if the first is not taken.
 func (l *Letter) Identities() []Identity {
-	if l.UUID == "" {
-		return []Identity{l.Identity}
+	if l.State == Purged {
+		return l.Remains
 	}
-	return []Identity{UUIDIdentity(l.UUID), l.Identity}
+	identities := []Identity{l.Identity}
+	if l.UUID != "" {
+		identities = []Identity{UUIDIdentity(l.UUID), l.Identity}
+	}
+	for _, e := range l.Events {
+		if alias, found := e.Alias(); found {
+			identities = append(identities, alias)
+		}
+	}
+	return identities
 }
 
 // IsReportedAgain reports whether an arrival repeats the letter's report after a replay.
@@ -42,7 +51,6 @@ func (l *Letter) Reopen(a *Arrival, now Instant) error {
 	// The next replay is for this report, so it needs this one's wrapping and headers.
 	content := *l.Content
 	content.Envelope, content.Record.Headers = a.Envelope, a.Record.Headers
-	l.Size += len(content.Envelope) + content.Record.Size() - len(l.Envelope) - l.Record.Size()
-	l.Content = &content
+	l.Content, l.Size = &content, content.size()
 	return nil
 }

@@ -37,13 +37,6 @@ func (l *Letter) IsReturn(a *Arrival, number int) bool {
 	return sameTopic && l.HoldsMessage(a.Record)
 }
 
-// HoldsMessage reports whether a record has the letter's key, and its value or an edit of that.
-// A null key passes, since some frameworks lose the key when they write a dead letter.
-func (c *Content) HoldsMessage(r Record) bool {
-	_, holdsValue := c.editWith(r.Value)
-	return !c.Damaged && holdsValue && (r.Key == nil || sameBytes(r.Key, c.Record.Key))
-}
-
 // HasJoined reports whether the letter's history already holds an arrival.
 func (s *Status) HasJoined(a *Arrival) bool {
 	_, joined := s.lastEvent(func(e Event) bool { return e.Identity != nil && *e.Identity == a.Identity })
@@ -57,7 +50,8 @@ func (l *Letter) Return(a *Arrival, number int, now Instant) error {
 		return ErrAlreadyJoined
 	}
 	landed := a.Origin.Place
-	if replay, sent := l.sending(number); sent && !replay.To.SameTopic(landed) {
+	replay, sent := l.sending(number)
+	if sent && !replay.To.SameTopic(landed) {
 		landed = *replay.To
 	}
 	superseded := l.State == Replaying && number < l.ReplayNumber
@@ -70,7 +64,7 @@ func (l *Letter) Return(a *Arrival, number int, now Instant) error {
 	}
 	l.Group, l.FingerprintVersion = a.Group, a.FingerprintVersion
 	l.record(Event{
-		Kind: EventReturned, At: now, By: a.PushedBy, ReplayNumber: number,
+		Kind: EventReturned, At: now, By: a.PushedBy, ReplayNumber: number, Job: replay.Job,
 		Source: new(a.Source), Identity: new(a.Identity), Failure: len(l.Failures) - 1,
 	})
 	if l.State != Dropped && !superseded {
@@ -81,7 +75,8 @@ func (l *Letter) Return(a *Arrival, number int, now Instant) error {
 
 // LinkFor returns the link for a letter that one of this letter's replays led to.
 func (l *Letter) LinkFor(number int) *Link {
-	link := &Link{ID: l.ID, ReplayNumber: number, Attempts: l.Attempts()}
+	replay, _ := l.sending(number)
+	link := &Link{ID: l.ID, ReplayNumber: number, Attempts: l.Attempts(), Group: l.Group, Job: replay.Job}
 	if _, counted := l.landing(number); !counted {
 		link.Attempts++
 	}

@@ -8,34 +8,45 @@ import (
 // AnyState selects letters in every state.
 const AnyState State = "all"
 
+// AnyStateOrPurged also selects what is left of purged letters.
+const AnyStateOrPurged State = "all-or-purged"
+
 // Selection picks letters. An empty field allows anything, except State, which defaults to Open.
 type Selection struct {
-	State State
+	State State `json:"state,omitzero"`
 	// Endpoint matches the endpoint of the source or of the origin.
-	Endpoint string
+	Endpoint string `json:"endpoint,omitzero"`
 	// Source is the dead-letter topic.
-	Source string
+	Source string `json:"source,omitzero"`
 	// Topic is the origin topic.
-	Topic   string
-	Service string
-	Group   string
-	Key     []byte
+	Topic   string `json:"topic,omitzero"`
+	Service string `json:"service,omitzero"`
+	Group   string `json:"group,omitzero"`
+	Key     []byte `json:"key,omitzero"`
 	// Since is inclusive and Until is exclusive. Both apply to FailedAt.
-	Since *Instant
-	Until *Instant
+	Since *Instant `json:"since,omitzero"`
+	Until *Instant `json:"until,omitzero"`
 }
 
 // States lists the states that the selection covers.
 func (s Selection) States() []State {
-	if s.State == AnyState {
+	switch s.State {
+	case AnyState:
 		return States
+	case AnyStateOrPurged:
+		return []State{Open, Replaying, Replayed, Dropped, Purged}
+	default:
+		return []State{cmp.Or(s.State, Open)}
 	}
-	return []State{cmp.Or(s.State, Open)}
 }
 
 // Indexes lists the indexes that each hold all of the selection's letters in a state,
 // the most specific first.
 func (s Selection) Indexes(state State) []Index {
+	if s.State == Replaying {
+		// These are few, and share the index of their key with open letters, which may be many.
+		s.Key = nil
+	}
 	return indexes(state, s.Source, s.Topic, s.Group, digestKey(s.Key))
 }
 
@@ -50,7 +61,14 @@ func (s Selection) Matches(l *Letter) bool {
 		allows(s.Group, l.Group) &&
 		(s.Since == nil || l.FailedAt >= *s.Since) &&
 		(s.Until == nil || l.FailedAt < *s.Until) &&
-		(s.Key == nil || l.Content == nil || l.Damaged || sameBytes(s.Key, l.Record.Key))
+		(s.Key == nil || l.hasKey(s.Key))
+}
+
+func (l *Letter) hasKey(key []byte) bool {
+	if l.Content == nil || l.Damaged {
+		return l.KeyDigest == digestKey(key)
+	}
+	return SameBytes(key, l.Record.Key)
 }
 
 func allows(wanted, actual string) bool { return wanted == "" || wanted == actual }

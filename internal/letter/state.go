@@ -26,36 +26,40 @@ var (
 	ErrWrongState = errors.New("wrong state")
 	// ErrNotIntact means that a replay would not send the message that failed.
 	ErrNotIntact = errors.New("the letter does not hold its message")
+	// ErrDoneByJob means that the job which asks for a change has made it before.
+	ErrDoneByJob = errors.New("the job has dealt with the letter")
 	// ErrLeaseLost means that the lease ran out, or that the letter came back meanwhile.
 	ErrLeaseLost = errors.New("the lease on the letter has ended")
 )
 
 // Lease is the right to send a letter and to record the result.
 type Lease struct {
-	Token  uint64  `cbor:"1,keyasint"`
-	Until  Instant `cbor:"2,keyasint"`
-	To     Place   `cbor:"3,keyasint"`
-	Action Action  `cbor:"4,keyasint"`
-	Edit   int     `cbor:"5,keyasint,omitempty"`
+	Token  uint64  `cbor:"1,keyasint" json:"token"`
+	Until  Instant `cbor:"2,keyasint" json:"until"`
+	To     Place   `cbor:"3,keyasint" json:"to"`
+	Action Action  `cbor:"4,keyasint" json:"action"`
+	Edit   int     `cbor:"5,keyasint,omitempty" json:"edit,omitzero"`
 }
 
 // NewLease makes a lease for one send to a destination.
 func NewLease(action Action, to Place, length time.Duration) Lease {
 	return Lease{
 		Token:  rand.Uint64(), //nolint:gosec // It must differ, not be secret.
-		Until:  At(action.At.Time().Add(length)),
+		Until:  action.At.Add(length),
 		To:     to,
 		Action: action,
 	}
 }
 
-// CanReplay reports why a whole letter must not be replayed, if it must not.
-func (l *Letter) CanReplay(force bool) error {
-	switch err := l.canClaim(force); {
+// CanReplay reports why a letter must not be replayed, if it must not. Only its content can show damage.
+func (l *Letter) CanReplay(force bool, job Job) error {
+	switch err := l.canClaim(force, job); {
 	case err != nil:
 		return err
-	case l.Damaged:
+	case l.Content != nil && l.Damaged:
 		return fmt.Errorf("%w: %s", ErrNotIntact, l.Problem)
+	case l.Altered && !force && l.Content == nil:
+		return fmt.Errorf("%w; force sends it as it is", ErrNotIntact)
 	case l.Altered && !force:
 		return fmt.Errorf("%w: %s; force sends it as it is", ErrNotIntact, l.Problem)
 	default:
@@ -63,10 +67,17 @@ func (l *Letter) CanReplay(force bool) error {
 	}
 }
 
-func (s *Status) canClaim(force bool) error {
+func (s *Status) canClaim(force bool, job Job) error {
 	switch {
+	case job != Job{} && s.DoneBy(job):
+		return ErrDoneByJob
 	case s.State == Open, s.State == Replayed && force:
 		return nil
+	case s.State == Replaying && job != Job{} && s.Lease.Action.Job == job:
+		// A job has one runner, so the last one died. Waiting for its lease would let later letters overtake.
+		return nil
+	case s.State == Purged:
+		return ErrPurged
 	case s.State == Replayed:
 		return fmt.Errorf("%w: the letter was already replayed; only a forced replay sends it again", ErrWrongState)
 	case s.State == Dropped:
@@ -77,9 +88,9 @@ func (s *Status) canClaim(force bool) error {
 }
 
 // Claim starts a replay. After a failed send the number stays, so that a consumer can tell a
-// resend, unless the destination or the value is another one.
+// resend, unless the destination or the edit is another one.
 func (s *Status) Claim(lease Lease, force bool) error {
-	if err := s.canClaim(force); err != nil {
+	if err := s.canClaim(force, lease.Action.Job); err != nil {
 		return err
 	}
 	if last, sent := s.sending(s.ReplayNumber); sent && (!last.To.SameTopic(lease.To) || last.Edit != lease.Edit) {
@@ -133,11 +144,14 @@ func (s *Status) Drop(action Action) error { return s.move(Open, Dropped, EventD
 func (s *Status) Restore(action Action) error { return s.move(Dropped, Open, EventRestored, action) }
 
 func (s *Status) move(from, to State, kind EventKind, action Action) error {
+	if action.Job != (Job{}) && s.DoneBy(action.Job) {
+		return ErrDoneByJob
+	}
 	if s.State != from {
 		return fmt.Errorf("%w: the letter is %s, and can be %s only when it is %s", ErrWrongState, s.State, kind, from)
 	}
 	s.State = to
-	s.record(Event{Kind: kind, At: action.At, By: action.By, Reason: action.Reason})
+	s.record(Event{Kind: kind, At: action.At, By: action.By, Reason: action.Reason, Job: action.Job})
 	return nil
 }
 
@@ -158,7 +172,7 @@ func (s *Status) arrive(number int, landed Place, now Instant) {
 		return
 	}
 	sent, _ := s.sending(number)
-	s.record(Event{Kind: EventReplayed, At: now, By: sent.By, Reason: sent.Reason, ReplayNumber: number, To: &landed, Edit: sent.Edit})
+	s.record(Event{Kind: EventReplayed, At: now, By: sent.By, Reason: sent.Reason, Job: sent.Job, ReplayNumber: number, To: &landed, Edit: sent.Edit})
 	s.Replays++
 	s.ReplayNumber = max(s.ReplayNumber, number+1)
 }
@@ -167,10 +181,11 @@ func (s *Status) landing(number int) (Event, bool) {
 	return s.lastEvent(func(e Event) bool { return e.Kind == EventReplayed && e.ReplayNumber == number })
 }
 
-// sending says who sent a replay, where and with which value, whether or not it is known to have arrived.
+// sending says who sent a replay, where and with which edit, whether or not it is known to have arrived.
 func (s *Status) sending(number int) (Event, bool) {
 	if lease := s.Lease; lease != nil && number == s.ReplayNumber {
-		return Event{By: lease.Action.By, Reason: lease.Action.Reason, ReplayNumber: number, To: &lease.To, Edit: lease.Edit}, true
+		action := lease.Action
+		return Event{By: action.By, Reason: action.Reason, Job: action.Job, ReplayNumber: number, To: &lease.To, Edit: lease.Edit}, true
 	}
 	return s.lastEvent(func(e Event) bool { return e.To != nil && e.ReplayNumber == number })
 }

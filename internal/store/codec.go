@@ -30,15 +30,15 @@ type body struct {
 	Key      []byte          `cbor:"2,keyasint"`
 	Value    []byte          `cbor:"3,keyasint"`
 	// Names and values are apart, because names that lie together compress better.
-	HeaderNames  []string      `cbor:"4,keyasint,omitempty"`
-	HeaderValues [][]byte      `cbor:"5,keyasint,omitempty"`
-	Failures     []bodyFailure `cbor:"6,keyasint"`
-	Format       string        `cbor:"7,keyasint,omitempty"`
-	Problem      string        `cbor:"8,keyasint,omitempty"`
-	PushedBy     string        `cbor:"9,keyasint,omitempty"`
-	Envelope     []byte        `cbor:"10,keyasint,omitempty"`
-	Altered      bool          `cbor:"11,keyasint,omitempty"`
-	Edits        [][]byte      `cbor:"12,keyasint,omitempty"`
+	HeaderNames  []string        `cbor:"4,keyasint,omitempty"`
+	HeaderValues [][]byte        `cbor:"5,keyasint,omitempty"`
+	Failures     []bodyFailure   `cbor:"6,keyasint"`
+	Format       string          `cbor:"7,keyasint,omitempty"`
+	Problem      string          `cbor:"8,keyasint,omitempty"`
+	PushedBy     string          `cbor:"9,keyasint,omitempty"`
+	Envelope     []byte          `cbor:"10,keyasint,omitempty"`
+	Damaged      bool            `cbor:"11,keyasint,omitempty"`
+	Edits        []letter.Record `cbor:"12,keyasint,omitempty"`
 	// HeaderTypes has the types of those headers that have one, by position.
 	HeaderTypes map[int]string `cbor:"13,keyasint,omitempty"`
 }
@@ -68,14 +68,17 @@ func (e *encoder) head(status *letter.Status) ([]byte, error) {
 	return bytes.Clone(e.plain.Bytes()), nil
 }
 
-// body also returns each failure's frames, nil where they are not shared.
+// body also returns each failure's frames, nil where they are not shared. A purged letter's is empty.
 func (e *encoder) body(c *letter.Content) ([]byte, []*sharedFrames, error) {
+	if c == nil {
+		return []byte{}, nil, nil
+	}
 	headers := c.Record.Headers
 	b := body{
 		Identity: c.Identity, Key: c.Record.Key, Value: c.Record.Value,
 		HeaderNames: make([]string, len(headers)), HeaderValues: make([][]byte, len(headers)),
 		Failures: make([]bodyFailure, len(c.Failures)),
-		Format:   c.Format, Problem: c.Problem, PushedBy: c.PushedBy, Envelope: c.Envelope, Altered: c.Altered, Edits: c.Edits,
+		Format:   c.Format, Problem: c.Problem, PushedBy: c.PushedBy, Envelope: c.Envelope, Damaged: c.Damaged, Edits: c.Edits,
 	}
 	for i, h := range headers {
 		b.HeaderNames[i], b.HeaderValues[i] = h.Name, h.Value
@@ -137,7 +140,7 @@ func decodeBody(stored []byte) (*body, error) {
 func (b *body) content(frames map[string][]byte) (*letter.Content, error) {
 	c := &letter.Content{
 		Identity: b.Identity, Record: letter.Record{Key: b.Key, Value: b.Value},
-		Format: b.Format, Problem: b.Problem, PushedBy: b.PushedBy, Envelope: b.Envelope, Altered: b.Altered, Edits: b.Edits,
+		Format: b.Format, Problem: b.Problem, PushedBy: b.PushedBy, Envelope: b.Envelope, Damaged: b.Damaged, Edits: b.Edits,
 	}
 	for i, name := range b.HeaderNames {
 		c.Record.Headers = append(c.Record.Headers, letter.Header{Name: name, Value: b.HeaderValues[i], Type: b.HeaderTypes[i]})

@@ -23,14 +23,14 @@ func encodeCursor(seqs []int64) string {
 	return base64.RawURLEncoding.EncodeToString(raw)
 }
 
-func decodeCursor(q Query, shards int) ([]int64, error) {
-	if q.Cursor == "" && q.OldestFirst {
+func decodeCursor(cursor string, oldestFirst bool, shards int) ([]int64, error) {
+	if cursor == "" && oldestFirst {
 		return make([]int64, shards), nil
 	}
-	if q.Cursor == "" {
+	if cursor == "" {
 		return slices.Repeat([]int64{beforeNewest}, shards), nil
 	}
-	raw, err := base64.RawURLEncoding.DecodeString(q.Cursor)
+	raw, err := base64.RawURLEncoding.DecodeString(cursor)
 	if err != nil {
 		return nil, ErrBadCursor
 	}

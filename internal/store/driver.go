@@ -22,9 +22,8 @@ type Driver interface {
 	Swap(ctx context.Context, shard int, swap *Swap) (changed []int64, err error)
 	// Apply makes changes that depend on nothing. It may use the reserve.
 	Apply(ctx context.Context, shard int, effects *Effects) error
-	// Exchange replaces a value if it is still the old one, which is nil for none. Neither is empty.
-	// It may use the reserve.
-	Exchange(ctx context.Context, shard int, table Table, key string, old, value []byte) (replaced bool, err error)
+	// ApplyIf makes the changes only if a value is still as expected, which is nil for none. It may use the reserve.
+	ApplyIf(ctx context.Context, shard int, table Table, key string, expected []byte, effects *Effects) (applied bool, err error)
 
 	// Rows returns a row for each sequence number, with a nil Head where there is none.
 	Rows(ctx context.Context, shard int, seqs []int64, part Part) ([]Row, error)
@@ -67,20 +66,32 @@ type Term [10]byte
 type Posting struct {
 	Term Term
 	Seqs []int64
+	// Sparse is true of every posting of an index whose rows are seldom neighbours.
+	Sparse bool
 }
 
-// Insertion is a batch of new rows. They get consecutive sequence numbers, in order.
+// Insertion is a batch of new rows. They get the next sequence numbers, in order.
 type Insertion struct {
 	// At is the stored time, unless an earlier row has a later one: time never runs backwards in a shard.
 	At         int64
 	Identities []string
 	Heads      [][]byte
 	Bodies     [][]byte
+	// Wanted, if not nil, are ascending sequence numbers, which the rows get if no row has one as high.
+	Wanted []int64
 	// Postings and Aliases count rows from zero. Postings are in ascending order.
 	Postings []Posting
 	// Aliases are further identities, which are written whether or not they are taken.
 	Aliases map[string]int64
 	Effects
+}
+
+// Seq returns the sequence number of a row, given that of the first.
+func (in *Insertion) Seq(first, row int64) int64 {
+	if in.Wanted != nil && in.Wanted[0] == first {
+		return in.Wanted[row]
+	}
+	return first + row
 }
 
 // Inserted is the result of an insertion.
@@ -114,24 +125,3 @@ type Table string
 
 // Identities maps each identity to a sequence number, in decimal. Insert fills it.
 const Identities Table = "identities"
-
-// Effects are changes to tables that go with a write.
-type Effects struct {
-	Puts map[Table]map[string][]byte
-	// Adds changes decimal values. One that reaches zero is removed.
-	Adds map[Table]map[string]int64
-}
-
-func (e *Effects) put(table Table, key string, value []byte) { tableOf(&e.Puts, table)[key] = value }
-
-func (e *Effects) add(table Table, key string, delta int64) { tableOf(&e.Adds, table)[key] += delta }
-
-func tableOf[V any](tables *map[Table]map[string]V, table Table) map[string]V {
-	if *tables == nil {
-		*tables = map[Table]map[string]V{}
-	}
-	if (*tables)[table] == nil {
-		(*tables)[table] = map[string]V{}
-	}
-	return (*tables)[table]
-}

@@ -25,9 +25,9 @@ func (m indexMembers) add(index letter.Index, seq int64) { m[index] = append(m[i
 func (m indexMembers) postings(effects *Effects, sign int64) []Posting {
 	postings := make([]Posting, 0, len(m))
 	for index, seqs := range m {
-		postings = append(postings, Posting{Term: term(index), Seqs: seqs})
+		postings = append(postings, Posting{Term: term(index), Seqs: seqs, Sparse: !index.IsCounted()})
 		if index.IsCounted() {
-			effects.add(countsTable(index.Field), countKey(index), sign*int64(len(seqs)))
+			effects.add(countsTable(index), countKey(index), sign*int64(len(seqs)))
 		}
 	}
 	return postings

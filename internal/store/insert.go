@@ -29,10 +29,12 @@ type entry struct {
 	frames     []*sharedFrames
 	indexes    []letter.Index
 	isNew      bool
+	// wanted is the id that an imported letter had.
+	wanted letter.ID
 }
 
 // Pack encodes new letters. It is the costly half of inserting and needs no store, so callers can
-// do it while an earlier batch is being written.
+// do it while an earlier batch is being written. A letter that has an id keeps it where that is possible.
 func Pack(letters []*letter.Letter) (*Packed, error) {
 	var enc encoder
 	packed := &Packed{entries: make([]*entry, len(letters))}
@@ -46,7 +48,8 @@ func Pack(letters []*letter.Letter) (*Packed, error) {
 			return nil, err
 		}
 		identities := l.Identities()
-		packed.entries[i] = &entry{letter: l, identity: identities[0], aliases: identities[1:], head: head, body: body, frames: frames, indexes: l.Indexes()}
+		packed.entries[i] = &entry{letter: l, identity: identities[0], aliases: identities[1:], head: head, body: body, frames: frames, indexes: l.Indexes(), wanted: l.ID}
+		l.ID = 0
 	}
 	return packed, nil
 }
@@ -124,12 +127,14 @@ func nextBatch(entries []*entry, limit int) (batch []*entry, bytes int64) {
 }
 
 func (s *shard) insertBatch(ctx context.Context, batch []*entry) error {
-	in := &Insertion{At: time.Now().UnixMilli(), Aliases: map[string]int64{}}
+	in := &Insertion{At: time.Now().UnixMilli(), Aliases: map[string]int64{}, Wanted: s.wantedSeqs(batch)}
+	tally := newTally()
 	members := make(indexMembers, len(batch))
 	for i, e := range batch {
 		in.Identities = append(in.Identities, string(e.identity[:]))
 		in.Heads, in.Bodies = append(in.Heads, e.head), append(in.Bodies, e.body)
 		in.useFrames(e.frames)
+		tally.insert(e.letter)
 		for _, alias := range e.aliases {
 			in.Aliases[string(alias[:])] = int64(i)
 		}
@@ -138,7 +143,7 @@ func (s *shard) insertBatch(ctx context.Context, batch []*entry) error {
 		}
 	}
 	in.Postings = members.postings(&in.Effects, +1)
-	in.add(totalsTable, string(letter.EventFailed), int64(len(batch)))
+	tally.addTo(&in.Effects)
 
 	result, err := s.driver.Insert(ctx, s.number, in)
 	if err != nil {
@@ -147,10 +152,25 @@ func (s *shard) insertBatch(ctx context.Context, batch []*entry) error {
 	for i, e := range batch {
 		switch {
 		case result.Taken == nil:
-			e.letter.ID, e.letter.CreatedAt, e.isNew = s.id(result.FirstSeq+int64(i)), letter.Instant(result.At), true
+			e.letter.ID, e.letter.CreatedAt, e.isNew = s.id(in.Seq(result.FirstSeq, int64(i))), letter.Instant(result.At), true
 		case result.Taken[i] != 0:
 			e.letter.ID = s.id(result.Taken[i])
 		}
 	}
 	return nil
+}
+
+// wantedSeqs returns nil unless every letter's former id is one of this shard's, and they ascend.
+func (s *shard) wantedSeqs(batch []*entry) (seqs []int64) {
+	// An absurd id must not use up the shard's numbers.
+	const maxWanted = beforeNewest / 16
+	var last int64
+	for _, e := range batch {
+		seq := s.seq(e.wanted)
+		if e.wanted < 1 || s.id(seq) != e.wanted || seq <= last || seq > maxWanted {
+			return nil
+		}
+		seqs, last = append(seqs, seq), seq
+	}
+	return seqs
 }

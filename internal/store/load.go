@@ -7,18 +7,22 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/redrive/redrive/internal/letter"
 )
 
-// Get returns one whole letter, or letter.ErrNotFound.
+// Get returns one whole letter, or letter.ErrNotFound, or letter.ErrPurged.
 func (r *Repository) Get(ctx context.Context, id letter.ID) (*letter.Letter, error) {
-	found, err := r.Load(ctx, []letter.ID{id}, Whole)
+	found, err := r.loadOrRemains(ctx, []letter.ID{id}, Whole)
 	if err != nil {
 		return nil, err
 	}
 	if found[id] == nil {
 		return nil, fmt.Errorf("%w: %d", letter.ErrNotFound, id)
+	}
+	if found[id].State == letter.Purged {
+		return nil, fmt.Errorf("%w: %d, at %s", letter.ErrPurged, id, found[id].ChangedAt.Time().Format(time.RFC3339))
 	}
 	if found[id].State == "" {
 		return nil, fmt.Errorf("%w: letter %d has no status", ErrCorrupt, id)
@@ -28,6 +32,37 @@ func (r *Repository) Get(ctx context.Context, id letter.ID) (*letter.Letter, err
 
 // Load returns those of the letters that exist.
 func (r *Repository) Load(ctx context.Context, ids []letter.ID, part Part) (map[letter.ID]*letter.Letter, error) {
+	found, err := r.loadOrRemains(ctx, ids, part)
+	maps.DeleteFunc(found, func(_ letter.ID, l *letter.Letter) bool { return l.State == letter.Purged })
+	return found, err
+}
+
+// Each visits letters in order, with nil for one that does not exist. It holds the
+// content of no more of them at a time than a page would.
+func (r *Repository) Each(ctx context.Context, ids []letter.ID, part Part, visit func(letter.ID, *letter.Letter)) error {
+	statuses, err := r.Load(ctx, ids, StatusOnly)
+	for found := statuses; err == nil && len(ids) > 0; {
+		count := len(ids)
+		if part == Whole {
+			count = 0
+			for bytes := 0; count < len(ids) && bytes < maxPageBytes; count++ {
+				if l := statuses[ids[count]]; l != nil {
+					bytes += l.Size
+				}
+			}
+			if found, err = r.Load(ctx, ids[:count], Whole); err != nil {
+				break
+			}
+		}
+		for _, id := range ids[:count] {
+			visit(id, found[id])
+		}
+		ids = ids[count:]
+	}
+	return err
+}
+
+func (r *Repository) loadOrRemains(ctx context.Context, ids []letter.ID, part Part) (map[letter.ID]*letter.Letter, error) {
 	lay, err := r.layout(ctx)
 	if err != nil {
 		return nil, err
@@ -108,7 +143,7 @@ func (s *shard) load(ctx context.Context, seqs []int64, part Part) ([]*letter.Le
 		l := &letter.Letter{ID: s.id(row.Seq), CreatedAt: letter.Instant(row.CreatedAt), Version: row.Version}
 		if err := decoder.Unmarshal(row.Head, &l.Status); err != nil {
 			l.Status, l.Content = letter.Status{}, damaged(err)
-		} else if part == Whole {
+		} else if part == Whole && l.State != letter.Purged {
 			if bodies[l], err = decodeBody(row.Body); err != nil {
 				delete(bodies, l)
 				l.Content = damaged(err)

@@ -10,6 +10,9 @@ import (
 	"fmt"
 	"strings"
 	"sync/atomic"
+	"time"
+
+	"github.com/redrive/redrive/internal/letter"
 )
 
 // FormatVersion is the version of the stored format that this code writes, and the newest it reads.
@@ -53,7 +56,8 @@ type description struct {
 	ID     string `json:"id"`
 	Shards int    `json:"shards"`
 	// Nonce differs when the description had to be written again.
-	Nonce string `json:"nonce"`
+	Nonce     string         `json:"nonce"`
+	CreatedAt letter.Instant `json:"createdAt"`
 }
 
 // Identify creates the store if it is new, and verifies that it is safe to use. After ErrUnusable
@@ -72,9 +76,18 @@ func (r *Repository) Identify(ctx context.Context) (id, era string, err error) {
 	return lay.id, era, nil
 }
 
+// CreatedAt returns when the store was made.
+func (r *Repository) CreatedAt(ctx context.Context) (letter.Instant, error) {
+	lay, err := r.layout(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return lay.createdAt, nil
+}
+
 func (r *Repository) inspect(ctx context.Context) (lay *layout, era string, err error) {
 	lay = r.opened.Load()
-	fresh := description{Format: FormatVersion, ID: strings.ToLower(rand.Text()[:12]), Shards: r.newShards, Nonce: rand.Text()}
+	fresh := description{Format: FormatVersion, ID: strings.ToLower(rand.Text()[:12]), Shards: r.newShards, Nonce: rand.Text(), CreatedAt: letter.At(time.Now())}
 	if lay != nil {
 		fresh.ID, fresh.Shards = lay.id, len(lay.shards)
 	}

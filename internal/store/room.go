@@ -27,8 +27,8 @@ func (r *Repository) Full(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	var refusedAt time.Time
-	if err := r.LoadNote(ctx, refusalNote, &refusedAt); err != nil {
+	refusedAt, err := Document[time.Time](ctx, r, Notes, refusalNote)
+	if err != nil {
 		return false, err
 	}
 	full := make([]bool, len(lay.shards))
@@ -42,7 +42,7 @@ func (r *Repository) Full(ctx context.Context) (bool, error) {
 func (r *Repository) noteRefusal(ctx context.Context) {
 	if now := time.Now(); r.refusalNotedAt.Swap(now.Unix()) != now.Unix() {
 		// The caller is about to hear of the greater problem.
-		_ = r.SaveNote(ctx, refusalNote, now)
+		_ = r.Write(ctx, func(w *Writes) { w.Put(Notes, refusalNote, now) })
 	}
 }
 

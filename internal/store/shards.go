@@ -11,8 +11,9 @@ import (
 
 // layout is a store's shards, which are fixed when it is created.
 type layout struct {
-	id     string
-	shards []*shard
+	id        string
+	createdAt letter.Instant
+	shards    []*shard
 }
 
 type shard struct {
@@ -24,7 +25,7 @@ type shard struct {
 }
 
 func newLayout(driver Driver, d description) *layout {
-	lay := &layout{id: d.ID}
+	lay := &layout{id: d.ID, createdAt: d.CreatedAt}
 	for number := range d.Shards {
 		s := &shard{driver: driver, number: number, of: int64(d.Shards), room: &roomGauge{driver: driver, shard: number}}
 		s.writes = batch.NewQueue(s.insert)

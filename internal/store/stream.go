@@ -69,15 +69,20 @@ func (s *stream) take() *letter.Letter {
 // position is where the next page starts. Going back in time, it keeps out letters that arrive meanwhile.
 func (s *stream) position() int64 {
 	switch {
-	case len(s.waiting) > 0 && s.next.Ascending:
-		return s.shard.seq(s.waiting[0].ID) - 1
 	case len(s.waiting) > 0:
-		return s.shard.seq(s.waiting[0].ID) + 1
+		return justBefore(s.shard.seq(s.waiting[0].ID), s.next.Ascending)
 	case s.next.Ascending:
 		return s.next.Beyond
 	default:
 		return 0
 	}
+}
+
+func justBefore(seq int64, ascending bool) int64 {
+	if ascending {
+		return seq - 1
+	}
+	return seq + 1
 }
 
 // scan returns the first sequence numbers of a range, in its order.

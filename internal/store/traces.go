@@ -85,6 +85,14 @@ func (e *Effects) useFrames(all []*sharedFrames) {
 	}
 }
 
+func (e *Effects) releaseFrames(traces *traceSplitter, failures []letter.Failure) {
+	for _, failure := range failures {
+		if _, frames := traces.split(failure.Stack); frames != nil {
+			e.add(frameUsesTable, frames.digest, -1)
+		}
+	}
+}
+
 func (s *shard) framesOf(ctx context.Context, bodies map[*letter.Letter]*body) (map[string][]byte, error) {
 	frames := map[string][]byte{}
 	for _, b := range bodies {

@@ -16,6 +16,8 @@ type Change struct {
 	// Apply edits a copy. It is called again, on a fresh copy, if the letter changed meanwhile.
 	// It must replace the content, not edit it.
 	Apply func(*letter.Letter) error
+	// Audit, if set, is recorded with the edit.
+	Audit *AuditEntry
 	// Err is why Apply refused, or letter.ErrNotFound. It is nil if the edit is stored.
 	Err error
 }
@@ -52,7 +54,7 @@ func (r *Repository) UpdateOne(ctx context.Context, l *letter.Letter, apply func
 
 // tryChanges makes one attempt, and returns the changes that are still to be made.
 func (s *shard) tryChanges(ctx context.Context, changes []*Change) (left []*Change, err error) {
-	plan := swapPlan{entering: indexMembers{}, leaving: indexMembers{}}
+	plan := swapPlan{entering: indexMembers{}, leaving: indexMembers{}, tally: newTally()}
 	edited := map[letter.ID]*letter.Letter{}
 	var tried, later []*Change
 	for _, c := range changes {
@@ -66,6 +68,9 @@ func (s *shard) tryChanges(ctx context.Context, changes []*Change) (left []*Chan
 		}
 		if err := plan.add(s.seq(after.ID), c.Letter, &after); err != nil {
 			return nil, err
+		}
+		if c.Audit != nil {
+			plan.swap.audit(c.Audit)
 		}
 		after.Version++
 		edited[after.ID], tried = &after, append(tried, c)
@@ -107,7 +112,7 @@ func (s *shard) reload(ctx context.Context, changes []*Change, seqs []int64) ([]
 	return slices.DeleteFunc(changes, func(c *Change) bool {
 		switch l, moved := newest[c.Letter.ID]; {
 		case !moved:
-		case l == nil || l.Mark != c.Letter.Mark:
+		case l == nil || l.Mark != c.Letter.Mark || l.State == letter.Purged:
 			c.Err = fmt.Errorf("%w: %d", letter.ErrNotFound, c.Letter.ID)
 			return true
 		default:
@@ -122,6 +127,7 @@ type swapPlan struct {
 	swap              Swap
 	enc               encoder
 	entering, leaving indexMembers
+	tally             tally
 }
 
 func (p *swapPlan) add(seq int64, before, after *letter.Letter) (err error) {
@@ -134,15 +140,26 @@ func (p *swapPlan) add(seq int64, before, after *letter.Letter) (err error) {
 		if row.Body, frames, err = p.enc.body(after.Content); err != nil {
 			return err
 		}
-		p.swap.useFrames(frames[len(before.Failures):])
+		switch {
+		case after.Content == nil:
+			p.swap.releaseFrames(&p.enc.traces, before.Failures)
+		case before.Content == nil:
+			p.swap.useFrames(frames)
+		default:
+			p.swap.useFrames(frames[len(before.Failures):])
+		}
 	}
 	p.swap.Rows = append(p.swap.Rows, row)
 
 	was, is := before.Indexes(), after.Indexes()
 	p.leaving.addMissing(was, is, seq)
 	p.entering.addMissing(is, was, seq)
-	for _, event := range after.Events[len(before.Events):] {
-		p.swap.add(totalsTable, string(event.Kind), 1)
+	var events []letter.Event
+	if before.State != letter.Purged && after.State != letter.Purged {
+		events = after.Events[len(before.Events):]
+	}
+	p.tally.change(&before.Status, &after.Status, events)
+	for _, event := range events {
 		if alias, found := event.Alias(); found {
 			p.swap.put(Identities, string(alias[:]), strconv.AppendInt(nil, seq, 10))
 		}
@@ -151,6 +168,7 @@ func (p *swapPlan) add(seq int64, before, after *letter.Letter) (err error) {
 }
 
 func (p *swapPlan) finish() *Swap {
+	p.tally.addTo(&p.swap.Effects)
 	p.swap.Add = p.entering.postings(&p.swap.Effects, +1)
 	p.swap.Remove = p.leaving.postings(&p.swap.Effects, -1)
 	return &p.swap

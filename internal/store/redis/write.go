@@ -5,7 +5,6 @@ import (
 	_ "embed"
 	"encoding/binary"
 	"fmt"
-	"slices"
 
 	goredis "github.com/redis/go-redis/v9"
 
@@ -19,12 +18,12 @@ var (
 	insertSource string
 	//go:embed lua/swap.lua
 	swapSource string
-	//go:embed lua/exchange.lua
-	exchangeSource string
+	//go:embed lua/apply_if.lua
+	applyIfSource string
 
-	insertScript   = goredis.NewScript(prelude + insertSource)
-	swapScript     = goredis.NewScript(prelude + swapSource)
-	exchangeScript = goredis.NewScript(exchangeSource)
+	insertScript  = goredis.NewScript(prelude + insertSource)
+	swapScript    = goredis.NewScript(prelude + swapSource)
+	applyIfScript = goredis.NewScript(prelude + applyIfSource)
 )
 
 // A stored head starts with a stamp: the stored time and the version, in hexadecimal.
@@ -38,20 +37,21 @@ const (
 func (d *Driver) Insert(ctx context.Context, shard int, in *store.Insertion) (store.Inserted, error) {
 	args := make([]any, 0, 3*len(in.Heads)+2*len(in.Postings)+256)
 	args = append(args, in.At)
-	args = appendList(appendList(appendList(args, in.Identities), in.Heads), in.Bodies)
-	args = append(args, 2*len(in.Postings))
+	args = appendList(appendList(appendList(appendList(args, in.Identities), in.Heads), in.Bodies), in.Wanted)
+	postings := map[bool][]any{}
 	for i, posting := range in.Postings {
 		rows := make([]byte, 0, 2*len(posting.Seqs))
 		for _, row := range posting.Seqs {
 			rows = binary.BigEndian.AppendUint16(rows, uint16(row)) //nolint:gosec // Below store.MaxWrite.
 		}
-		args = append(args, in.Postings[i].Term[:], rows)
+		postings[posting.Sparse] = append(postings[posting.Sparse], in.Postings[i].Term[:], rows)
 	}
+	args = appendList(appendList(args, postings[false]), postings[true])
 	args = append(args, 2*len(in.Aliases))
 	for alias, row := range in.Aliases {
 		args = append(args, alias, row)
 	}
-	reply, err := d.run(ctx, insertScript, shard, args, &in.Effects)
+	reply, err := d.run(ctx, insertScript, shard, newCall(args).with(&in.Effects))
 	if err != nil {
 		return store.Inserted{}, err
 	}
@@ -73,10 +73,10 @@ func (d *Driver) Swap(ctx context.Context, shard int, swap *store.Swap) ([]int64
 		}
 	}
 	var args []any
-	for _, list := range [][]any{seqs, stamps, heads, bodies, cellEdits(swap)} {
+	for _, list := range [][]any{seqs, stamps, heads, bodies, cellEdits(swap), sparseMembers(swap.Add), sparseMembers(swap.Remove)} {
 		args = appendList(args, list)
 	}
-	return d.run(ctx, swapScript, shard, args, &swap.Effects)
+	return d.run(ctx, swapScript, shard, newCall(args).with(&swap.Effects))
 }
 
 // Apply implements store.Driver.
@@ -85,10 +85,12 @@ func (d *Driver) Apply(ctx context.Context, shard int, effects *store.Effects) e
 	return err
 }
 
-// Exchange implements store.Driver.
-func (d *Driver) Exchange(ctx context.Context, shard int, table store.Table, key string, old, value []byte) (bool, error) {
-	replaced, err := exchangeScript.Run(ctx, d.client, []string{d.key(shard, table)}, key, old, value).Bool()
-	return replaced, classify(err)
+// ApplyIf implements store.Driver.
+func (d *Driver) ApplyIf(ctx context.Context, shard int, table store.Table, key string, expected []byte, effects *store.Effects) (bool, error) {
+	c := newCall(nil)
+	c.args = []any{c.place(table), key, expected}
+	reply, err := d.run(ctx, applyIfScript, shard, c.with(effects))
+	return err == nil && reply[0] == 1, err
 }
 
 // cellEdits lists each cell that changes, with the slots that enter it and those that leave it.
@@ -100,6 +102,9 @@ func cellEdits(swap *store.Swap) []any {
 	slots := map[cellID][2][]byte{}
 	for direction, postings := range [][]store.Posting{swap.Add, swap.Remove} {
 		for _, posting := range postings {
+			if posting.Sparse {
+				continue
+			}
 			for _, seq := range posting.Seqs {
 				id := cellID{posting.Term, seq / runLength}
 				edit := slots[id]
@@ -115,34 +120,13 @@ func cellEdits(swap *store.Swap) []any {
 	return edits
 }
 
-func (d *Driver) run(ctx context.Context, script *goredis.Script, shard int, args []any, effects *store.Effects) ([]int64, error) {
-	tables := slices.Clone(scriptKeys)
-	args = appendTables(args, &tables, effects.Puts)
-	args = appendTables(args, &tables, effects.Adds)
-	keys := make([]string, len(tables))
-	for i, table := range tables {
-		keys[i] = d.key(shard, table)
-	}
-	reply, err := script.Run(ctx, d.client, keys, args...).Int64Slice()
-	return reply, classify(err)
-}
-
-func appendList[T any](args []any, items []T) []any {
-	args = append(args, len(items))
-	for _, item := range items {
-		args = append(args, item)
-	}
-	return args
-}
-
-func appendTables[V any](args []any, keys *[]store.Table, tables map[store.Table]map[string]V) []any {
-	args = append(args, len(tables))
-	for table, values := range tables {
-		*keys = append(*keys, table)
-		args = append(args, len(*keys), 2*len(values))
-		for field, value := range values {
-			args = append(args, field, value)
+func sparseMembers(postings []store.Posting) (members []any) {
+	for _, posting := range postings {
+		if posting.Sparse {
+			for _, seq := range posting.Seqs {
+				members = append(members, append([]byte(cell(posting.Term, seq/runLength)), byte(seq%runLength))) //nolint:gosec // Below 256.
+			}
 		}
 	}
-	return args
+	return members
 }

@@ -49,10 +49,11 @@ func Open(path string, shards int) (*store.Repository, error) {
 		}
 	}
 	// FULL syncs the log at every commit; fullfsync makes macOS pass that on to the disk.
+	// Without secure_delete, a purged letter would stay in the file's free pages.
 	name := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() +
 		"?_pragma=busy_timeout(15000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(ON)"
 	var err error
-	if d.writer, err = sql.Open("sqlite", name+"&_txlock=immediate&_pragma=cache_size(-32768)&_pragma=wal_autocheckpoint(8192)"); err != nil {
+	if d.writer, err = sql.Open("sqlite", name+"&_txlock=immediate&_pragma=secure_delete(ON)&_pragma=cache_size(-32768)&_pragma=wal_autocheckpoint(8192)"); err != nil {
 		return nil, err
 	}
 	if d.reader, err = sql.Open("sqlite", name+"&_pragma=query_only(ON)"); err != nil {

@@ -1,7 +1,6 @@
 package sqlite
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"strconv"
@@ -26,23 +25,27 @@ func (d *Driver) Insert(ctx context.Context, shard int, in *store.Insertion) (re
 		if result.Taken, err = takenSeqs(holders); result.Taken != nil || err != nil {
 			return err
 		}
-		count := int64(len(in.Heads))
-		err = tx.QueryRowContext(ctx, `INSERT INTO sequences VALUES (?1, ?2, ?3)
-			ON CONFLICT DO UPDATE SET last = last + ?2, at = max(at, ?3) RETURNING last - ?2 + 1, at`,
-			shard, count, in.At).Scan(&result.FirstSeq, &result.At)
+		var last int64
+		err = tx.QueryRowContext(ctx, `INSERT INTO sequences VALUES (?1, 0, ?2) ON CONFLICT DO UPDATE SET at = max(at, ?2) RETURNING last, at`,
+			shard, in.At).Scan(&last, &result.At)
 		if err != nil {
 			return err
 		}
-		for i := range count {
-			seq := result.FirstSeq + i
-			tx.exec(`INSERT INTO heads VALUES (?, ?, 0, ?)`, rowID(shard, seq), result.At, in.Heads[i])
-			tx.exec(`INSERT INTO bodies VALUES (?, ?)`, rowID(shard, seq), in.Bodies[i])
-			tx.put(shard, store.Identities, in.Identities[i], seq)
+		if result.FirstSeq = last + 1; in.Wanted != nil {
+			result.FirstSeq = max(result.FirstSeq, in.Wanted[0])
 		}
+		seqOf := func(row int64) int64 { return in.Seq(result.FirstSeq, row) }
+		for i := range in.Heads {
+			last = seqOf(int64(i))
+			tx.exec(`INSERT INTO heads VALUES (?, ?, 0, ?)`, rowID(shard, last), result.At, in.Heads[i])
+			tx.exec(`INSERT INTO bodies VALUES (?, ?)`, rowID(shard, last), in.Bodies[i])
+			tx.put(shard, store.Identities, in.Identities[i], last)
+		}
+		tx.exec(`UPDATE sequences SET last = ? WHERE shard = ?`, last, shard)
 		for alias, row := range in.Aliases {
-			tx.put(shard, store.Identities, alias, result.FirstSeq+row)
+			tx.put(shard, store.Identities, alias, seqOf(row))
 		}
-		tx.addPostings(shard, in.Postings, result.FirstSeq)
+		tx.addPostings(shard, in.Postings, seqOf)
 		tx.apply(shard, &in.Effects)
 		return nil
 	})
@@ -84,12 +87,12 @@ func (d *Driver) Swap(ctx context.Context, shard int, swap *store.Swap) (changed
 		if len(changed) > 0 {
 			return errChanged
 		}
-		eachCell(swap.Remove, 0, func(term []byte, run, bits int64) {
+		eachCell(swap.Remove, itself, func(term []byte, run, bits int64) {
 			if tx.exec(`DELETE FROM cells WHERE shard = ? AND term = ? AND run = ? AND bits & ~? = 0`, shard, term, run, bits) == 0 {
 				tx.exec(`UPDATE cells SET bits = bits & ~? WHERE shard = ? AND term = ? AND run = ?`, bits, shard, term, run)
 			}
 		})
-		tx.addPostings(shard, swap.Add, 0)
+		tx.addPostings(shard, swap.Add, itself)
 		tx.apply(shard, &swap.Effects)
 		return nil
 	})
@@ -99,41 +102,20 @@ func (d *Driver) Swap(ctx context.Context, shard int, swap *store.Swap) (changed
 	return nil, err
 }
 
-// Apply implements store.Driver.
-func (d *Driver) Apply(ctx context.Context, shard int, effects *store.Effects) error {
-	_, err := d.Swap(ctx, shard, &store.Swap{Effects: *effects})
-	return err
-}
-
-// Exchange implements store.Driver.
-func (d *Driver) Exchange(ctx context.Context, shard int, table store.Table, key string, old, value []byte) (replaced bool, err error) {
-	err = d.write(ctx, func(tx *transaction) error {
-		stored, err := get(ctx, tx, shard, table, []string{key})
-		if replaced = err == nil && bytes.Equal(stored[0], old); replaced {
-			tx.put(shard, table, key, value)
-		}
-		return err
-	})
-	return replaced && err == nil, err
-}
-
-func (tx *transaction) put(shard int, table store.Table, key string, value any) {
-	tx.exec(`INSERT INTO entries VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET value = excluded.value WHERE value != excluded.value`,
-		shard, string(table), []byte(key), value)
-}
-
-func (tx *transaction) addPostings(shard int, postings []store.Posting, firstSeq int64) {
-	eachCell(postings, firstSeq, func(term []byte, run, bits int64) {
+func (tx *transaction) addPostings(shard int, postings []store.Posting, seqOf func(int64) int64) {
+	eachCell(postings, seqOf, func(term []byte, run, bits int64) {
 		tx.exec(`INSERT INTO cells VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET bits = bits | excluded.bits`, shard, term, run, bits)
 	})
 }
 
+func itself(seq int64) int64 { return seq }
+
 // eachCell gathers neighbouring sequence numbers of a posting into the bits of a cell.
-func eachCell(postings []store.Posting, firstSeq int64, do func(term []byte, run, bits int64)) {
+func eachCell(postings []store.Posting, seqOf func(int64) int64, do func(term []byte, run, bits int64)) {
 	for _, posting := range postings {
 		var run, bits int64
 		for _, seq := range posting.Seqs {
-			seq += firstSeq
+			seq = seqOf(seq)
 			if bits != 0 && seq/runLength != run {
 				do(posting.Term[:], run, bits)
 				bits = 0
@@ -141,22 +123,5 @@ func eachCell(postings []store.Posting, firstSeq int64, do func(term []byte, run
 			run, bits = seq/runLength, bits|1<<(seq%runLength)
 		}
 		do(posting.Term[:], run, bits)
-	}
-}
-
-func (tx *transaction) apply(shard int, effects *store.Effects) {
-	for table, values := range effects.Puts {
-		for key, value := range values {
-			tx.put(shard, table, key, value)
-		}
-	}
-	for table, deltas := range effects.Adds {
-		for key, delta := range deltas {
-			tx.exec(`INSERT INTO entries VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET value = value + excluded.value`,
-				shard, string(table), []byte(key), delta)
-			if delta <= 0 {
-				tx.exec(`DELETE FROM entries WHERE shard = ? AND name = ? AND key = ? AND value = 0`, shard, string(table), []byte(key))
-			}
-		}
 	}
 }

@@ -57,7 +57,7 @@ func listsAndCountsAgreeWithTheLetters(f *fixture) {
 				Since: new(letter.Instant(random.IntN(len(model)) / 4)), Until: new(letter.Instant(len(model) - random.IntN(3))),
 			}
 			query := store.Query{Select: s, Limit: []int{7, 50, 1000}[random.IntN(3)], OldestFirst: random.IntN(2) == 0, Part: store.Whole}
-			want := idsOf(slices.DeleteFunc(slices.Clone(model), func(l *letter.Letter) bool { return !s.Matches(l) }))
+			want := letter.IDs(slices.DeleteFunc(slices.Clone(model), func(l *letter.Letter) bool { return !s.Matches(l) }))
 			if !query.OldestFirst {
 				slices.Reverse(want)
 			}
@@ -77,7 +77,7 @@ func requireCounts(f *fixture, model []*letter.Letter) {
 				}
 			}
 		}
-		counts, err := f.store.Counts(f.Context(), field)
+		counts, err := f.store.Counts(f.Context(), field, letter.States...)
 		require.NoError(f, err)
 		require.Equal(f, want, counts)
 	}
@@ -92,7 +92,7 @@ func pagingIsNotDisturbedByChanges(f *fixture) {
 		page, err := f.store.List(f.Context(), query)
 		require.NoError(f, err)
 		require.Len(f, page.Letters, 10, "the last page says that it is the last")
-		got = append(got, idsOf(page.Letters)...)
+		got = append(got, letter.IDs(page.Letters)...)
 		if query.Cursor = page.Next; page.Next == "" {
 			break
 		}

@@ -18,25 +18,30 @@ type Create func(t *testing.T) (open func(shards int) (*store.Repository, error)
 // Run runs the contract with 1 and with 16 shards.
 func Run(t *testing.T, create Create) {
 	for name, test := range map[string]func(*fixture){
-		"any letter comes back the same":              anyLetterComesBackTheSame,
-		"a large letter and a large batch":            largeLetterAndLargeBatch,
-		"an identity makes one letter":                anIdentityMakesOneLetter,
-		"racing inserts make one letter":              racingInsertsMakeOneLetter,
-		"one of many claims wins":                     oneOfManyClaimsWins,
-		"a stale letter is changed as it now is":      staleLetterIsChangedAsItNowIs,
-		"a return is found by its identity":           returnIsFoundByItsIdentity,
-		"lists and counts agree with the letters":     listsAndCountsAgreeWithTheLetters,
-		"paging is not disturbed by changes":          pagingIsNotDisturbedByChanges,
-		"a page of large letters ends early":          pageOfLargeLettersEndsEarly,
-		"a letter with a UUID has two identities":     letterWithAUUIDHasTwoIdentities,
-		"racing edits of a note are all kept":         racingEditsOfANoteAreAllKept,
-		"a second process sees the same store":        secondProcessSeesTheSameStore,
-		"unknown ids and foreign cursors are refused": unknownIDsAndForeignCursorsAreRefused,
+		"any letter comes back the same":                  anyLetterComesBackTheSame,
+		"a large letter and a large batch":                largeLetterAndLargeBatch,
+		"an identity makes one letter":                    anIdentityMakesOneLetter,
+		"racing inserts make one letter":                  racingInsertsMakeOneLetter,
+		"one of many claims wins":                         oneOfManyClaimsWins,
+		"a stale letter is changed as it now is":          staleLetterIsChangedAsItNowIs,
+		"a return is found by its identity":               returnIsFoundByItsIdentity,
+		"lists and counts agree with the letters":         listsAndCountsAgreeWithTheLetters,
+		"paging is not disturbed by changes":              pagingIsNotDisturbedByChanges,
+		"a page of large letters ends early":              pageOfLargeLettersEndsEarly,
+		"a letter with a UUID has two identities":         letterWithAUUIDHasTwoIdentities,
+		"racing edits of a note are all kept":             racingEditsOfANoteAreAllKept,
+		"a purge keeps shared frames and the identity":    purgeKeepsSharedFramesAndTheIdentity,
+		"imported letters keep their ids where they can":  importedLettersKeepTheirIDsWhereTheyCan,
+		"groups and ages follow the letters":              groupsAndAgesFollowTheLetters,
+		"the audit log has each change once and in order": auditLogHasEachChangeOnceAndInOrder,
+		"a list can go on from any letter, or from now":   listCanGoOnFromAnyLetterOrFromNow,
+		"a second process sees the same store":            secondProcessSeesTheSameStore,
+		"unknown ids and foreign cursors are refused":     unknownIDsAndForeignCursorsAreRefused,
 	} {
 		for shardsName, shards := range map[string]int{"1 shard": 1, "16 shards": 16} {
 			t.Run(name+"/"+shardsName, func(t *testing.T) {
 				t.Parallel()
-				f := &fixture{T: t, opener: create(t)}
+				f := &fixture{T: t, opener: create(t), create: create, shards: shards}
 				f.store = f.open(shards)
 				test(f)
 			})
@@ -48,6 +53,8 @@ type fixture struct {
 	*testing.T
 	store  *store.Repository
 	opener func(shards int) (*store.Repository, error)
+	create Create
+	shards int
 }
 
 func (f *fixture) open(shards int) *store.Repository {
@@ -88,13 +95,14 @@ func (f *fixture) get(id letter.ID) *letter.Letter {
 }
 
 // list follows the cursors to the end.
-func (f *fixture) list(query store.Query) (ids []letter.ID) {
+func (f *fixture) list(query store.Query) []letter.ID {
 	f.Helper()
+	ids := []letter.ID{}
 	for {
 		page, err := f.store.List(f.Context(), query)
 		require.NoError(f, err)
 		require.LessOrEqual(f, len(page.Letters), query.Limit)
-		ids = append(ids, idsOf(page.Letters)...)
+		ids = append(ids, letter.IDs(page.Letters)...)
 		if query.Cursor = page.Next; page.Next == "" {
 			return ids
 		}
@@ -102,16 +110,9 @@ func (f *fixture) list(query store.Query) (ids []letter.ID) {
 }
 
 func (f *fixture) count(state letter.State) int {
-	counts, err := f.store.Counts(f.Context(), letter.ByState)
+	counts, err := f.store.Counts(f.Context(), letter.ByState, state)
 	require.NoError(f, err)
 	return int(counts[letter.Index{State: state, Field: letter.ByState}])
-}
-
-func idsOf(letters []*letter.Letter) (ids []letter.ID) {
-	for _, l := range letters {
-		ids = append(ids, l.ID)
-	}
-	return ids
 }
 
 func drop(l *letter.Letter) error { return l.Drop(letter.Action{At: 1}) }

@@ -54,7 +54,7 @@ func largeLetterAndLargeBatch(f *fixture) {
 	}
 	require.NoError(f, f.store.Update(f.Context(), changes))
 	assert.Equal(f, len(letters), f.count(letter.Dropped))
-	assert.Equal(f, idsOf(large), f.list(store.Query{Limit: 1000}))
+	assert.Equal(f, letter.IDs(large), f.list(store.Query{Limit: 1000}))
 	assert.Len(f, f.list(store.Query{Select: letter.Selection{State: letter.Dropped}, Limit: 1000}), len(letters))
 }
 
@@ -76,7 +76,7 @@ func racingInsertsMakeOneLetter(f *fixture) {
 	var racing sync.WaitGroup
 	ids := make([][]letter.ID, 8)
 	for i := range ids {
-		racing.Go(func() { ids[i] = idsOf([]*fixture{f, &other}[i%2].insertPlain(0, 50)) })
+		racing.Go(func() { ids[i] = letter.IDs([]*fixture{f, &other}[i%2].insertPlain(0, 50)) })
 	}
 	racing.Wait()
 	assert.Equal(f, slices.Repeat(ids[:1], len(ids)), ids)
@@ -153,7 +153,7 @@ func secondProcessSeesTheSameStore(f *fixture) {
 	letters := f.insertPlain(0, 40)
 	require.NoError(f, f.store.SavePositions(ctx, map[string]letter.Position{"a": {Offset: 1}, "b": {Offset: 2}}))
 	require.NoError(f, f.store.SavePositions(ctx, map[string]letter.Position{"a": {Offset: 1<<62 + 1, Expired: 3}}))
-	require.NoError(f, f.store.SaveNote(ctx, "note", "text"))
+	require.NoError(f, f.store.Write(ctx, func(w *store.Writes) { w.Put(store.Notes, "note", "text") }))
 	require.NoError(f, f.store.CountPoisoned(ctx))
 	id, era, err := f.store.Identify(ctx)
 	require.NoError(f, err)
@@ -169,8 +169,8 @@ func secondProcessSeesTheSameStore(f *fixture) {
 	positions, err := f.store.Positions(ctx)
 	require.NoError(f, err)
 	assert.Equal(f, map[string]letter.Position{"a": {Offset: 1<<62 + 1, Expired: 3}, "b": {Offset: 2}}, positions)
-	var note string
-	require.NoError(f, f.store.LoadNote(ctx, "note", &note))
+	note, err := store.Document[string](ctx, f.store, store.Notes, "note")
+	require.NoError(f, err)
 	assert.Equal(f, "text", note)
 	totals, err := f.store.Totals(ctx)
 	require.NoError(f, err)
@@ -216,7 +216,7 @@ func racingEditsOfANoteAreAllKept(f *fixture) {
 		})
 	}
 	racing.Wait()
-	var count int
-	require.NoError(f, f.store.LoadNote(f.Context(), "count", &count))
+	count, err := store.Document[int](f.Context(), f.store, store.Notes, "count")
+	require.NoError(f, err)
 	assert.Equal(f, 20, count)
 }

@@ -1,10 +1,12 @@
--- Adds rows under consecutive sequence numbers.
--- ARGV: the time; lists of identities, heads and bodies; a list of term, rows, ... where rows is
--- two bytes for each place in the batch; a list of alias, place, ...; the effects.
+-- Adds rows under the next sequence numbers, or under the wanted ones if those are higher.
+-- ARGV: the time; lists of identities, heads, bodies and wanted numbers; a list of term, rows, ...
+-- where rows is two bytes for each place in the batch; the same for sparse indexes;
+-- a list of alias, place, ...; the effects.
 -- Returns {1, first sequence number, stored time}, or, having written nothing, 0 followed by the
 -- sequence number that holds each identity, or 0.
 local now = tonumber(arg())
-local newIdentities, newHeads, newBodies, postings, aliases = list(), list(), list(), list(), list()
+local newIdentities, newHeads, newBodies, seqs = list(), list(), list(), list()
+local postings, sparsePostings, aliases = list(), list(), list()
 local count = #newIdentities
 
 local holders = get(identities, newIdentities)
@@ -24,11 +26,13 @@ local at = math.max(now, state[2] and tonumber(state[2]) or 0)
 local stamp = string.format('%012x%08x', at, 0)
 
 local identityArgs, headArgs, bodyArgs, runOf, slotOf = {}, {}, {}, {}, {}
+local asWanted = #seqs > 0 and tonumber(seqs[1]) > last
 local run
 for i = 1, count do
-  local seq = last + i
+  local seq = asWanted and tonumber(seqs[i]) or last + i
   local field, slot = string.format('%d', seq), seq % 256
-  if i == 1 or slot == 0 then
+  seqs[i] = field
+  if i == 1 or slot == 0 or asWanted then
     run = string.format('%08x', (seq - slot) / 256)
   end
   runOf[i], slotOf[i] = run, string.char(slot)
@@ -39,7 +43,7 @@ end
 
 for i = 1, #aliases, 2 do
   local n = #identityArgs
-  identityArgs[n + 1], identityArgs[n + 2] = aliases[i], string.format('%d', last + 1 + tonumber(aliases[i + 1]))
+  identityArgs[n + 1], identityArgs[n + 2] = aliases[i], seqs[tonumber(aliases[i + 1]) + 1]
 end
 
 -- Only the first run can have rows from before.
@@ -50,12 +54,24 @@ local function extend(term, cellRun, slots)
   putCell(term .. cellRun .. slots)
 end
 
+local function rowAt(rows, j)
+  local high, low = string.byte(rows, j, j + 1)
+  return high * 256 + low + 1
+end
+
+for i = 1, #sparsePostings, 2 do
+  local term, rows = sparsePostings[i], sparsePostings[i + 1]
+  for j = 1, #rows, 2 do
+    local row = rowAt(rows, j)
+    putCell(term .. runOf[row] .. slotOf[row])
+  end
+end
+
 for i = 1, #postings, 2 do
   local term, rows = postings[i], postings[i + 1]
   local cellRun, slots = nil, ''
   for j = 1, #rows, 2 do
-    local high, low = string.byte(rows, j, j + 1)
-    local row = high * 256 + low + 1
+    local row = rowAt(rows, j)
     if cellRun and cellRun ~= runOf[row] then
       extend(term, cellRun, slots)
       slots = ''
@@ -66,9 +82,9 @@ for i = 1, #postings, 2 do
 end
 
 -- Redis checks its memory limit at a script's first write only, so this is all or nothing.
-redis.call('HSET', sequence, 'last', string.format('%d', last + count), 'at', string.format('%d', at))
+redis.call('HSET', sequence, 'last', seqs[count], 'at', string.format('%d', at))
 wide('HSET', identities, identityArgs)
 wide('HSET', heads, headArgs)
 wide('HSET', bodies, bodyArgs)
 finish()
-return {1, last + 1, at}
+return {1, tonumber(seqs[1]), at}

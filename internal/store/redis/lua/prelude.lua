@@ -40,6 +40,7 @@ end
 
 -- All indexes share one sorted set, in byte order. A member is a cell (a term and a run of 256
 -- sequence numbers) followed by one byte for each row of that run that is in the index.
+-- A sparse index has a member for each row instead, which can be added or removed without a lookup.
 local staleMembers, newMembers = {}, {}
 
 local function takeCell(cell)
@@ -56,23 +57,58 @@ local function putCell(member)
   newMembers[n + 1], newMembers[n + 2] = '0', member
 end
 
--- Writes the cells, then the effects: a count of tables to put into, each with its place in KEYS
--- and a list of field, value, ...; then the same for tables to add to.
+-- Redis lets a script pass maxmemory once it has made a write that needs no memory. So replays,
+-- drops and alerts go on even when something else has used up the reserve.
+local function useReserve()
+  redis.call('HDEL', sequence, '')
+end
+
+local effects = {}
+
+function effects.put(key, entries)
+  wide('HSET', key, entries)
+end
+
+function effects.remove(key, fields)
+  wide('HDEL', key, fields)
+end
+
+function effects.add(key, deltas, dependent)
+  for i = 1, #deltas, 2 do
+    if redis.call('HINCRBY', key, deltas[i], deltas[i + 1]) == 0 then
+      redis.call('HDEL', key, deltas[i])
+      if dependent then
+        redis.call('HDEL', dependent, deltas[i])
+      end
+    end
+  end
+end
+
+function effects.raise(key, entries)
+  for i = 1, #entries, 2 do
+    local stored = tonumber(redis.call('HGET', key, entries[i]) or '')
+    if not stored or stored < tonumber(entries[i + 1]) then
+      redis.call('HSET', key, entries[i], entries[i + 1])
+    end
+  end
+end
+
+function effects.append(key, values)
+  for i = 1, #values do
+    redis.call('HSET', key, string.format('%d', redis.call('HINCRBY', key, 'last', 1)), values[i])
+  end
+end
+
+-- Writes the cells, then the effects, which are the rest of ARGV. Each is its name, the places in
+-- KEYS of its table and of that one's dependent (or 0), and a list.
 local function finish()
   wide('ZREM', index, staleMembers)
   wide('ZADD', index, newMembers)
-  for _ = 1, tonumber(arg()) do
+  while read < #ARGV do
+    local effect = effects[arg()]
     local key = KEYS[tonumber(arg())]
-    wide('HSET', key, list())
-  end
-  for _ = 1, tonumber(arg()) do
-    local key = KEYS[tonumber(arg())]
-    local deltas = list()
-    for i = 1, #deltas, 2 do
-      if redis.call('HINCRBY', key, deltas[i], deltas[i + 1]) == 0 then
-        redis.call('HDEL', key, deltas[i])
-      end
-    end
+    local dependent = KEYS[tonumber(arg())]
+    effect(key, list(), dependent)
   end
 end
 

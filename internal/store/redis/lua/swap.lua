@@ -1,8 +1,9 @@
 -- Replaces rows whose stamps (stored time and version) are as expected.
 -- ARGV: lists of sequence numbers; of their stamps; of number, head, ...; of number, body, ...;
--- of cell, slots to add, slots to remove, ...; then the effects.
+-- of cell, slots to add, slots to remove, ...; of the members that enter and that leave sparse indexes; then the effects.
 -- Returns the sequence numbers whose stamps differ. If there are any, nothing is written.
 local seqs, stamps, headArgs, bodyArgs, edits = list(), list(), list(), list(), list()
+local enteringRows, leavingRows = list(), list()
 
 local changed = {}
 local stored = get(heads, seqs)
@@ -30,9 +31,14 @@ for i = 1, #edits, 3 do
   end
 end
 
--- Redis lets a script pass maxmemory once it has made a write that needs no memory. So replays
--- and drops go on even when something else has used up the reserve.
-redis.call('HDEL', sequence, '')
+for i = 1, #leavingRows do
+  staleMembers[#staleMembers + 1] = leavingRows[i]
+end
+for i = 1, #enteringRows do
+  putCell(enteringRows[i])
+end
+
+useReserve()
 wide('HSET', heads, headArgs)
 wide('HSET', bodies, bodyArgs)
 finish()
