@@ -33,6 +33,9 @@ linters:
   settings:
     exhaustive:
       default-signifies-exhaustive: true
+    testifylint:
+      # Tests compare JSON byte for byte, which is the point of them.
+      disable: [encoded-compare]
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -44,7 +47,8 @@ linters:
           files: ["**/internal/letter/*.go", "!$test"]
           allow: [$gostd]
         handlers:
-          files: ["**/internal/ingest/*.go", "**/internal/retry/*.go", "**/internal/list/*.go", "**/internal/alert/*.go", "!$test"]
+          files: ["**/internal/ingest/*.go", "**/internal/retry/*.go", "**/internal/list/*.go", "**/internal/alert/*.go", "**/internal/job/*.go",
+            "**/internal/search/*.go", "**/internal/recovery/*.go", "**/internal/retention/*.go", "**/internal/transfer/*.go", "!$test"]
           deny:
             - {pkg: net/http, desc: handlers know no HTTP}
             - {pkg: github.com/danielgtaylor/huma, desc: handlers know no HTTP}

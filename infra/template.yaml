@@ -41,6 +41,10 @@ Parameters:
     Type: CommaDelimitedList
     Default: arn:aws:none:::none
     Description: The SQS queues and SNS topics that replays may go to
+  ArchiveBucketArn:
+    Type: String
+    Default: arn:aws:none:::none
+    Description: The S3 bucket that the config's retention archives to
   AlarmTopicArn:
     Type: String
     Default: arn:aws:none:::none
@@ -52,6 +56,7 @@ Conditions:
   HasScram: !Not [!Equals [!Ref KafkaScramSecretArn, "arn:aws:none:::none"]]
   HasQueues: !Not [!Equals [!Join ["", !Ref SourceQueueArns], "arn:aws:none:::none"]]
   HasDestinations: !Not [!Equals [!Join ["", !Ref DestinationArns], "arn:aws:none:::none"]]
+  HasArchive: !Not [!Equals [!Ref ArchiveBucketArn, "arn:aws:none:::none"]]
   HasAlarmTopic: !Not [!Equals [!Ref AlarmTopicArn, "arn:aws:none:::none"]]
 
 Globals:
@@ -133,6 +138,11 @@ Resources:
               - {Effect: Allow, Action: [sqs:SendMessage, sns:Publish], Resource: !Ref DestinationArns}
           - !Ref AWS::NoValue
         - !If
+          - HasArchive
+          - Statement:
+              - {Effect: Allow, Action: [s3:PutObject, s3:AbortMultipartUpload], Resource: !Sub "${ArchiveBucketArn}/*"}
+          - !Ref AWS::NoValue
+        - !If
           - HasMsk
           - Statement:
               - Effect: Allow
@@ -140,16 +150,30 @@ Resources:
                 Resource:
                   - !Ref MskClusterArn
                   - !Sub ["${Prefix}/*", {Prefix: !Join [":topic/", !Split [":cluster/", !Ref MskClusterArn]]}]
+              # A preview names the consumer groups that read a destination.
+              - Effect: Allow
+                Action: [kafka-cluster:DescribeGroup]
+                Resource: !Sub ["${Prefix}/*", {Prefix: !Join [":group/", !Split [":cluster/", !Ref MskClusterArn]]}]
           - !Ref AWS::NoValue
       Events:
         Replay: {Type: HttpApi, Properties: {Method: POST, Path: "/v1/letters/{id}/replay"}}
         Drop: {Type: HttpApi, Properties: {Method: POST, Path: "/v1/letters/{id}/drop"}}
         Restore: {Type: HttpApi, Properties: {Method: POST, Path: "/v1/letters/{id}/restore"}}
+        Preview: {Type: HttpApi, Properties: {Method: POST, Path: "/v1/letters/{id}/preview"}}
+        CreateJob: {Type: HttpApi, Properties: {Method: POST, Path: /v1/jobs}}
+        StartJob: {Type: HttpApi, Properties: {Method: POST, Path: "/v1/jobs/{id}/start"}}
+        PauseJob: {Type: HttpApi, Properties: {Method: POST, Path: "/v1/jobs/{id}/pause"}}
+        ResumeJob: {Type: HttpApi, Properties: {Method: POST, Path: "/v1/jobs/{id}/resume"}}
+        CancelJob: {Type: HttpApi, Properties: {Method: POST, Path: "/v1/jobs/{id}/cancel"}}
+        Acknowledge: {Type: HttpApi, Properties: {Method: POST, Path: "/v1/alerts/{id}/acknowledge"}}
+        Mute: {Type: HttpApi, Properties: {Method: POST, Path: /v1/mutes}}
+        Unmute: {Type: HttpApi, Properties: {Method: DELETE, Path: "/v1/mutes/{id}"}}
+        Import: {Type: HttpApi, Properties: {Method: POST, Path: /v1/import}}
         RetryOpaque: {Type: HttpApi, Properties: {Method: GET, Path: "/dlq/retry/{id}"}}
         Reprocess: {Type: HttpApi, Properties: {Method: POST, Path: /api/dlq/reprocess}}
         ReplayReport: {Type: HttpApi, Properties: {Method: POST, Path: "/api/dead-letters/{id}"}}
         DropReport: {Type: HttpApi, Properties: {Method: DELETE, Path: "/api/dead-letters/{id}"}}
-        Reclaim: {Type: Schedule, Properties: {Schedule: rate(1 minute)}}
+        Work: {Type: Schedule, Properties: {Schedule: rate(1 minute)}}
 
   ListFunction:
     Type: AWS::Serverless::Function

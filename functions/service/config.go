@@ -36,6 +36,20 @@ type (
 	Alerts = config.Alerts
 	// Channel is somewhere that alerts go.
 	Channel = config.Channel
+	// AlertRule fires while a selection has too many letters.
+	AlertRule = config.AlertRule
+	// Spike says how many failures of one group are too many.
+	Spike = config.Spike
+	// Escalation keeps some channels for alerts that nobody acknowledges.
+	Escalation = config.Escalation
+	// Selection picks letters.
+	Selection = config.Selection
+	// RecoveryRule replays letters by itself.
+	RecoveryRule = config.RecoveryRule
+	// Retention archives and purges old letters.
+	Retention = config.Retention
+	// SchemaRegistry decodes Avro, Protobuf and JSON Schema values.
+	SchemaRegistry = config.SchemaRegistry
 )
 
 // ReadConfig reads a config file, with ${NAME} replaced from the environment.

@@ -8,6 +8,11 @@ import (
 	"maps"
 	"net/http"
 
+	// These are the kinds of archive.
+	_ "gocloud.dev/blob/fileblob"
+	_ "gocloud.dev/blob/gcsblob"
+	_ "gocloud.dev/blob/s3blob"
+
 	"github.com/redrive/redrive/internal/api"
 	"github.com/redrive/redrive/internal/app"
 	"github.com/redrive/redrive/internal/auth"
@@ -93,8 +98,8 @@ func (s *Service) Run(ctx context.Context) error {
 			return err
 		}
 	}
-	for function, pass := range s.app.Passes() {
-		shared.AddTick(string(function), router.NewTicker(pass.Schedule), pass.Run)
+	for _, pass := range s.app.Passes() {
+		shared.AddTick(pass.Name, router.NewTicker(pass.Schedule), pass.Run)
 	}
 	return shared.Run(ctx)
 }

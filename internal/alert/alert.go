@@ -3,6 +3,7 @@
 package alert
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -22,17 +23,16 @@ type Notice struct {
 	// ID is the same when a notice is sent again.
 	ID string `json:"id"`
 	// Alert is the same for every notice about one problem, and differs between stores.
-	Alert  string `json:"alert"`
-	Rule   string `json:"rule"`
+	Alert string `json:"alert"`
+	Subject
 	Status Status `json:"status"`
-	// Endpoint and Topic say what the alert is about, where it is about one.
-	Endpoint string    `json:"endpoint,omitempty"`
-	Topic    string    `json:"topic,omitempty"`
-	Count    int64     `json:"count"`
-	Summary  string    `json:"summary"`
-	Link     string    `json:"link"`
-	Since    time.Time `json:"since"`
-	At       time.Time `json:"at"`
+	// Escalated means that nobody acknowledged the alert in time.
+	Escalated bool      `json:"escalated,omitempty"`
+	Count     int64     `json:"count"`
+	Summary   string    `json:"summary"`
+	Link      string    `json:"link"`
+	Since     time.Time `json:"since"`
+	At        time.Time `json:"at"`
 }
 
 // Status is whether an alert fires.
@@ -62,16 +62,6 @@ type Forgetful interface {
 	Forgets()
 }
 
-// Rules say when to alert.
-type Rules struct {
-	// Every is the time between evaluations.
-	Every time.Duration
-	// Threshold is the most open letters that a source may have.
-	Threshold int64
-	// Cooldown is the time between notices of an alert that goes on firing.
-	Cooldown time.Duration
-}
-
 // Handler is the alert function.
 type Handler struct {
 	Store    *store.Repository
@@ -81,20 +71,20 @@ type Handler struct {
 	// BaseURL starts every link.
 	BaseURL string
 	Log     *slog.Logger
+
+	evaluating sync.Mutex
 }
 
 // Pass evaluates the rules if that is due, and sends each channel what it is owed, side by side.
 // Passes may overlap.
 func (h *Handler) Pass(ctx context.Context) error {
-	var current state
-	if err := h.Store.LoadNote(ctx, stateNote, &current); err != nil {
-		return err
+	current, err := store.Document[state](ctx, h.Store, store.Notes, stateNote)
+	// An evaluation can outlast the time between passes.
+	if err == nil && current.isDue(h.Rules.Every, time.Now()) && h.evaluating.TryLock() {
+		current, err = h.evaluate(ctx, &current)
 	}
-	if current.isDue(h.Rules.Every, time.Now()) {
-		var err error
-		if current, err = h.evaluate(ctx); err != nil {
-			return err
-		}
+	if err != nil {
+		return err
 	}
 	names := slices.DeleteFunc(slices.Collect(maps.Keys(h.Channels)), func(name string) bool { return !current.Outboxes[name].isReady(time.Now()) })
 	errs := make([]error, len(names))
@@ -106,22 +96,30 @@ func (h *Handler) Pass(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-func (h *Handler) evaluate(ctx context.Context) (state, error) {
+// evaluate judges a copy of the state, and saves the result unless another process has evaluated meanwhile.
+func (h *Handler) evaluate(ctx context.Context, judged *state) (state, error) {
+	defer h.evaluating.Unlock()
+	now := time.Now().UTC()
 	storeID, _, err := h.Store.Identify(ctx)
 	if err != nil {
 		return state{}, err
 	}
-	stats, err := h.List.Stats(ctx)
-	if err != nil {
+	stats, statsErr := h.List.Stats(ctx)
+	groups, memories, groupsErr := h.judgeGroups(ctx, judged, now)
+	custom, customErr := h.judgeCustom(ctx, judged, now)
+	if err := cmp.Or(statsErr, groupsErr, customErr); err != nil {
 		return state{}, err
 	}
-	return store.EditNote(ctx, h.Store, stateNote, func(s *state) bool {
-		now := time.Now().UTC()
-		if !s.isDue(h.Rules.Every, now) {
-			return false
+	findings := slices.Concat(h.judgeStats(&stats, judged, now), groups, custom)
+	return store.Edit(ctx, h.Store, store.Notes, stateNote, func(s *state, w *store.Writes) error {
+		if !s.EvaluatedAt.Equal(judged.EvaluatedAt) {
+			return store.ErrUnchanged
 		}
-		s.EvaluatedAt = now
-		s.update(h.findings(stats, s, now), h, storeID, now)
-		return true
+		s.EvaluatedAt, s.Totals, s.Scans = now, judged.Totals, judged.Scans
+		s.update(findings, h, storeID, now)
+		for group, m := range memories {
+			w.Put(memoriesTable, group, m)
+		}
+		return nil
 	})
 }

@@ -54,9 +54,11 @@ func (forgetful) Forgets() {}
 type world struct {
 	*testing.T
 	*alert.Handler
-	inbox   *inbox
-	letters []*letter.Letter
-	source  string
+	inbox    *inbox
+	letters  []*letter.Letter
+	source   string
+	group    string
+	failedAt letter.Instant
 }
 
 // withDefaults runs a test with the default rules, on a fake clock.
@@ -80,7 +82,7 @@ func (w *world) add(count int) {
 	var letters []*letter.Letter
 	for n := range count {
 		a := storetest.Arrival(len(w.letters) + n)
-		a.Source.Topic = cmp.Or(w.source, a.Source.Topic)
+		a.Source.Topic, a.Group, a.FailedAt = cmp.Or(w.source, a.Source.Topic), cmp.Or(w.group, a.Group), cmp.Or(w.failedAt, a.FailedAt)
 		letters = append(letters, letter.New(a))
 	}
 	packed, err := store.Pack(letters)
@@ -200,4 +202,88 @@ func TestPoisonAlertsUntilThereHasBeenNoneForACooldown(t *testing.T) {
 		w.run(120)
 		assert.Equal(t, []string{"0 poisoned firing 1", "60 poisoned firing 2", "90 poisoned resolved 2"}, w.inbox.heard)
 	})
+}
+
+func (w *world) addNow(group string, count int) {
+	w.group, w.failedAt = group, letter.At(time.Now())
+	w.add(count)
+}
+
+func TestAGroupThatIsClearedAndComesBackBetweenTwoEvaluationsIsARegression(t *testing.T) {
+	withDefaults(t, func(w *world) {
+		w.Rules.Off = []string{alert.RuleOpenLetters}
+		w.run(1)
+		w.addNow("b", 2)
+		w.run(130)
+		w.drop(0)
+		w.addNow("b", 1)
+		w.run(5)
+		w.drop(1)
+		w.drop(2)
+		w.addNow("b", 1)
+		w.run(5)
+		w.drop(3)
+		w.run(5)
+		require.NoError(t, w.Store.UpdateOne(w.Context(), w.letters[3], func(l *letter.Letter) error { return l.Restore(letter.Action{}) }))
+		w.run(5)
+		assert.Equal(t, []string{"5 new-group firing 2", "140 new-group resolved 2", "140 regression firing 1", "145 regression resolved 1"}, w.inbox.heard)
+	})
+}
+
+func TestASteadyFlowIsNoSpikeButTenTimesItIs(t *testing.T) {
+	withDefaults(t, func(w *world) {
+		w.Rules.Off, w.Rules.Every = []string{alert.RuleOpenLetters, alert.RuleNewGroup}, time.Hour
+		w.run(1)
+		for range 24 {
+			w.addNow("b", 99)
+			w.run(60)
+		}
+		w.addNow("b", 900)
+		w.run(180)
+		assert.Empty(t, w.inbox.heard)
+		w.addNow("b", 2000)
+		w.run(240)
+		assert.Equal(t, []string{"1653 spike firing 5276", "1767 spike resolved 5276"}, w.inbox.heard)
+	})
+}
+
+func TestAFloodOfNewGroupsIsSummedUp(t *testing.T) {
+	withDefaults(t, func(w *world) {
+		w.Rules.Off = []string{alert.RuleOpenLetters}
+		w.run(1)
+		for n := range 50 {
+			w.addNow(fmt.Sprint(n), 1)
+		}
+		w.run(20)
+		assert.Len(t, w.inbox.heard, 11)
+		assert.Contains(t, w.inbox.heard, "5 new-group firing 40")
+	})
+}
+
+func TestAnAlertEscalatesUnlessItIsAcknowledgedOrMuted(t *testing.T) {
+	for response, want := range map[string][2][]string{
+		"none":        {{"0 open-letters firing 11", "60 open-letters firing 11", "70 open-letters resolved 10"}, {"15 open-letters firing 11", "60 open-letters firing 11", "70 open-letters resolved 10"}},
+		"acknowledge": {{"0 open-letters firing 11", "70 open-letters resolved 10"}, nil},
+		"mute":        {{"0 open-letters firing 11", "65 open-letters firing 11", "70 open-letters resolved 10"}, {"65 open-letters firing 11", "70 open-letters resolved 10"}},
+	} {
+		withDefaults(t, func(w *world) {
+			pager := &inbox{start: time.Now(), before: w.inbox.before}
+			w.Channels["pager"], w.Rules.Escalation.To = pager, []string{"pager"}
+			w.add(11)
+			w.run(3)
+			overview, err := w.Overview(w.Context())
+			require.NoError(t, err)
+			switch response {
+			case "acknowledge":
+				_, err = w.Acknowledge(w.Context(), overview.Alerts[0].ID, "on-call", "")
+			case "mute":
+				err = w.Mute(w.Context(), &alert.Mute{Subject: alert.Subject{Topic: "orders.DLT"}, Until: time.Now().Add(time.Hour)})
+			}
+			require.NoError(t, err)
+			w.run(65)
+			w.drop(0)
+			w.run(5)
+			assert.Equal(t, want, [2][]string{w.inbox.heard, pager.heard}, response)
+		})
+	}
 }

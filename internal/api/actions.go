@@ -8,7 +8,6 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/redrive/redrive/internal/auth"
-	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/retry"
 	"github.com/redrive/redrive/internal/wire"
 )
@@ -17,15 +16,34 @@ const maxActionBytes = 64 << 10
 
 // Reason says why a letter is changed.
 type Reason struct {
-	Reason string `json:"reason,omitempty" maxLength:"2000" doc:"Kept in the letter's history."`
+	Reason string `json:"reason,omitempty" maxLength:"2000" doc:"Kept in the history and the audit log."`
 }
 
 // Replay says how to replay.
 type Replay struct {
 	Reason
-	To    *Destination `json:"to,omitempty"`
-	Force bool         `json:"force,omitempty" doc:"Allows a letter that was already replayed, and a compacted topic."`
-	Value *wire.Bytes  `json:"value,omitempty" doc:"Sent this once in place of the letter's own value, which is kept. Null means no change."`
+	Sending
+	Value *wire.Bytes `json:"value,omitempty" doc:"Sent this once in place of the letter's own value, which is kept. Null means no change."`
+}
+
+func (r *Replay) request(ctx context.Context) (request retry.Request, err error) {
+	repair, err := r.repair()
+	if err != nil {
+		return request, err
+	}
+	if repair.Value, err = r.Value.Decode(); err != nil {
+		return request, invalid("body.value", err.Error())
+	}
+	request = retry.Request{Actor: r.actor(ctx), To: (*retry.Destination)(r.To), Force: r.Force}
+	request.Repair, err = repair.Check()
+	return request, err
+}
+
+// ReplayPreview is what a replay would do.
+type ReplayPreview struct {
+	Destination *Prospect `json:"destination,omitempty"`
+	CannotGo    string    `json:"cannotGo,omitempty" doc:"Why it would not be sent."`
+	Diff        Diff      `json:"diff"`
 }
 
 // Destination is a topic's name, or an object that names an endpoint too.
@@ -59,13 +77,6 @@ type actionInput[Body any] struct {
 	Body *Body
 }
 
-func (in *actionInput[Body]) body() (body Body) {
-	if in.Body != nil {
-		body = *in.Body
-	}
-	return body
-}
-
 func (r Reason) actor(ctx context.Context) retry.Actor {
 	return retry.Actor{By: callerName(ctx), Reason: r.Reason}
 }
@@ -74,7 +85,7 @@ func actionOperation(verb, summary, description string, errors ...int) huma.Oper
 	return huma.Operation{
 		OperationID: verb + "Letter", Method: http.MethodPost, Path: "/v1/letters/{id}/" + verb, Tags: []string{lettersTag},
 		Summary: summary, Description: description, MaxBodyBytes: maxActionBytes,
-		Errors: append(errors, http.StatusNotFound, http.StatusConflict),
+		Errors: append(errors, http.StatusNotFound, http.StatusConflict, http.StatusGone),
 	}
 }
 
@@ -85,20 +96,37 @@ func (a *API) addActions() {
 	replay.MaxBodyBytes = maxPushBytes
 	register(a, auth.Operator, replay,
 		func(ctx context.Context, in *actionInput[Replay]) (*answer[Letter], error) {
-			body := in.body()
-			value, err := body.Value.Decode()
+			request, err := new(orZero(in.Body)).request(ctx)
 			if err != nil {
-				return nil, invalid("body.value", err.Error())
+				return nil, err
 			}
-			request := retry.Request{Actor: body.actor(ctx), To: (*retry.Destination)(body.To), Force: body.Force, Value: value}
 			return answerLetter(a.Retry.ReplayOne(ctx, in.ID, request))
 		})
 
-	addMove := func(op huma.Operation, move func(*retry.Handler, context.Context, letter.ID, retry.Actor) (*letter.Letter, error)) {
-		register(a, auth.Operator, op, func(ctx context.Context, in *actionInput[Reason]) (*answer[Letter], error) {
-			return answerLetter(move(a.Retry, ctx, in.ID, in.body().actor(ctx)))
+	preview := actionOperation("preview", "Preview a replay", "Takes what a replay does, and changes nothing.")
+	preview.MaxBodyBytes = maxPushBytes
+	register(a, auth.Operator, preview, a.previewReplay)
+
+	addMove := func(move retry.Move, summary, description string) {
+		register(a, auth.Operator, actionOperation(move.Name, summary, description), func(ctx context.Context, in *actionInput[Reason]) (*answer[Letter], error) {
+			return answerLetter(a.Retry.MoveOne(ctx, move, in.ID, orZero(in.Body).actor(ctx)))
 		})
 	}
-	addMove(actionOperation("drop", "Drop a letter", "Closes an open letter without sending it. Nothing is deleted."), (*retry.Handler).Drop)
-	addMove(actionOperation("restore", "Restore a letter", "Opens a dropped letter."), (*retry.Handler).Restore)
+	addMove(retry.Drop, "Drop a letter", "Closes an open letter without sending it. Nothing is deleted.")
+	addMove(retry.Restore, "Restore a letter", "Opens a dropped letter.")
+}
+
+func (a *API) previewReplay(ctx context.Context, in *actionInput[Replay]) (*answer[ReplayPreview], error) {
+	request, err := new(orZero(in.Body)).request(ctx)
+	if err != nil {
+		return nil, err
+	}
+	preview, err := a.Retry.PreviewOne(ctx, in.ID, request)
+	out := ReplayPreview{Diff: diffOf(preview.Diff)}
+	if preview.To != nil {
+		out.Destination, out.CannotGo = new(prospectOf(preview.To)), preview.To.Problem
+	} else if preview.Refusal != nil {
+		out.CannotGo = preview.Refusal.Error()
+	}
+	return &answer[ReplayPreview]{out}, err
 }

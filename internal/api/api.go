@@ -2,12 +2,21 @@
 package api
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/redrive/redrive/internal/letter"
+
+	"github.com/redrive/redrive/internal/alert"
+	"github.com/redrive/redrive/internal/job"
+	"github.com/redrive/redrive/internal/recovery"
+	"github.com/redrive/redrive/internal/transfer"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -28,9 +37,13 @@ const (
 
 // Functions is what the API serves.
 type Functions struct {
-	Ingest *ingest.Handler
-	Retry  *retry.Handler
-	List   *list.Handler
+	Ingest   *ingest.Handler
+	Retry    *retry.Handler
+	List     *list.Handler
+	Jobs     *job.Handler
+	Recovery *recovery.Handler
+	Transfer *transfer.Handler
+	Alerts   *alert.Handler
 	// Checks are what must work for the process to be ready, by name.
 	Checks map[string]func(context.Context) error
 	// BasePath is the prefix under which callers reach the API, and which they have lost by the time they get here.
@@ -71,6 +84,12 @@ func New(functions Functions) *API {
 	a.addPush()
 	a.addReads()
 	a.addActions()
+	a.addGroups()
+	a.addJobs()
+	a.addRules()
+	a.addAlerts()
+	a.addTransfer()
+	a.addAudit()
 	a.addStats()
 	a.addProbes()
 	a.addMetrics()
@@ -103,6 +122,12 @@ func callerName(ctx context.Context) string {
 	return caller.Name
 }
 
+// operation takes a route such as "GET /v1/jobs".
+func operation(tag, id, route, summary, description string, statuses ...int) huma.Operation {
+	method, path, _ := strings.Cut(route, " ")
+	return huma.Operation{OperationID: id, Method: method, Path: path, Tags: []string{tag}, Summary: summary, Description: description, Errors: statuses}
+}
+
 // register adds an operation that only a role may call. Its errors become problem documents.
 func register[In, Out any](a *API, role auth.Role, op huma.Operation, handle func(context.Context, *In) (*Out, error)) {
 	function := functionFor(role)
@@ -119,13 +144,18 @@ func register[In, Out any](a *API, role auth.Role, op huma.Operation, handle fun
 		op.Middlewares = append(op.Middlewares, a.admit(role))
 	}
 	// The older APIs ignore parameters that they do not know, and their clients may rely on that.
-	op.RejectUnknownQueryParameters = strings.HasPrefix(op.Path, "/v1/")
+	isOwn := strings.HasPrefix(op.Path, "/v1/")
+	op.RejectUnknownQueryParameters = isOwn
 	if op.MaxBodyBytes > 0 {
 		op.BodyReadTimeout = bodyReadTimeout
 		op.Errors = append(op.Errors, http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType)
 	}
 	huma.Register(a.huma, op, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handle(ctx, in)
+		if errors.Is(err, letter.ErrPurged) && !isOwn {
+			// The older APIs know no 410.
+			err = huma.Error404NotFound(err.Error())
+		}
 		if err != nil {
 			return nil, a.problem(err)
 		}
@@ -154,3 +184,6 @@ func (a *API) admit(role auth.Role) func(huma.Context, func(huma.Context)) {
 type answer[T any] struct {
 	Body T
 }
+
+// orZero is for a body that may be left out.
+func orZero[T any](body *T) T { return *cmp.Or(body, new(T)) }

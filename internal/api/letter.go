@@ -44,17 +44,49 @@ type Letter struct {
 	Headers  []wire.Header `json:"headers" nullable:"false" doc:"All of them, in order. A replay leaves off the framework's."`
 	Envelope *wire.Bytes   `json:"envelope,omitempty" doc:"The text that the record was taken out of, where it came in one."`
 	History  []Event       `json:"history" nullable:"false"`
+
+	Decoded    *Decoded `json:"decoded,omitempty"    doc:"The value, when it names a schema. Only a GET of the letter has it."`
+	DecodedKey *Decoded `json:"decodedKey,omitempty"`
+}
+
+// Decoded is a key or a value as its schema reads it.
+type Decoded struct {
+	Type    string `json:"type,omitempty"    enum:"avro,protobuf,json"`
+	Text    string `json:"text,omitempty"    doc:"JSON. It is text here, so that a reader's own parser rounds no number."`
+	Problem string `json:"problem,omitempty" doc:"Why it could not be decoded."`
+}
+
+// Edit is what a replay sent in place of the letter's own parts. Those that it sent unchanged are left out.
+type Edit struct {
+	Value      *wire.Bytes    `json:"value,omitempty"`
+	Key        *wire.Bytes    `json:"key,omitempty"`
+	RemovedKey bool           `json:"removedKey,omitempty"`
+	Headers    *[]wire.Header `json:"headers,omitempty" nullable:"false"`
+}
+
+func editOf(own, sent letter.Record) (edit Edit) {
+	if !letter.SameBytes(own.Value, sent.Value) {
+		edit.Value = wire.BytesOf(sent.Value)
+	}
+	if !letter.SameBytes(own.Key, sent.Key) {
+		edit.Key, edit.RemovedKey = wire.BytesOf(sent.Key), sent.Key == nil
+	}
+	if sent.Headers != nil {
+		edit.Headers = new(wire.HeadersOf(sent.Headers))
+	}
+	return edit
 }
 
 // Event is one entry of a letter's history.
 type Event struct {
-	At      time.Time     `json:"at"`
-	Event   string        `json:"event"             enum:"failed,replayed,replay-failed,lease-expired,returned,dropped,restored"`
-	By      string        `json:"by,omitempty"`
-	Reason  string        `json:"reason,omitempty"`
-	Replay  int           `json:"replay,omitempty"  doc:"The number in the redrive-id header."`
-	To      *wire.Place   `json:"to,omitempty"      doc:"Where the replay was sent."`
-	Value   *wire.Bytes   `json:"value,omitempty" doc:"What the replay sent in place of the letter's own value."`
+	At     time.Time   `json:"at"`
+	Event  string      `json:"event"             enum:"failed,replayed,replay-failed,lease-expired,returned,dropped,restored"`
+	By     string      `json:"by,omitempty"`
+	Reason string      `json:"reason,omitempty"`
+	Replay int         `json:"replay,omitempty"  doc:"The number in the redrive-id header."`
+	To     *wire.Place `json:"to,omitempty"      doc:"Where the replay was sent."`
+	Job    int64       `json:"job,omitempty"`
+	Edit
 	Note    string        `json:"note,omitempty" doc:"What had to be left off or renamed for the destination."`
 	Error   string        `json:"error,omitempty"   doc:"Why it could not be."`
 	Source  *wire.Place   `json:"source,omitempty"  doc:"Where the returning dead letter was read."`
@@ -78,10 +110,10 @@ func letterOf(l *letter.Letter) Letter {
 	for _, e := range l.History() {
 		event := Event{
 			At: e.At.Time(), Event: string(e.Kind), By: e.By, Reason: e.Reason,
-			Replay: e.ReplayNumber, To: placeOf(e.To), Error: e.Error, Note: e.Note, Source: placeOf(e.Source),
+			Replay: e.ReplayNumber, Job: e.Job.ID, To: placeOf(e.To), Error: e.Error, Note: e.Note, Source: placeOf(e.Source),
 		}
 		if e.Edit > 0 && !l.Damaged {
-			event.Value = wire.BytesOf(l.ValueOf(e.Edit))
+			event.Edit = editOf(l.Record, l.Edit(e.Edit))
 		}
 		if len(l.Failures) > 1 && e.Failure == shown {
 			event.Failure = failureOf(l.Failures[shown])
@@ -94,11 +126,11 @@ func letterOf(l *letter.Letter) Letter {
 
 func describe(l *letter.Letter) LetterSummary {
 	s := LetterSummary{
-		ID: int64(l.ID), UUID: l.UUID, State: string(l.State), Group: l.Group, Title: fingerprint.Title(l.Failure()),
+		ID: int64(l.ID), UUID: l.UUID, State: string(l.State), Group: l.Group, Title: fingerprint.TitleOfGroup(l.Group, l.Failure()),
 		Replays: l.Replays, Attempts: l.Attempts(),
 		Source: wire.PlaceOf(l.Source), Origin: *wire.OriginOf(l.Origin), Failure: failureOf(l.Failure()), Format: l.Format, Problem: l.Problem,
 		Tombstone: l.Record.Value == nil && !l.Damaged,
-		FailedAt:  l.FailedAt.Time(), CreatedAt: l.CreatedAt.Time(), UpdatedAt: l.UpdatedAt().Time(),
+		FailedAt:  l.FailedAt.Time(), CreatedAt: l.FirstStoredAt().Time(), UpdatedAt: l.UpdatedAt().Time(),
 	}
 	if l.Link != nil {
 		s.LinkedTo = int64(l.Link.ID)

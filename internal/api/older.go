@@ -30,8 +30,7 @@ type olderAPI struct {
 }
 
 func (o olderAPI) operation(id, route, summary string, errors ...int) huma.Operation {
-	method, path, _ := strings.Cut(route, " ")
-	op := huma.Operation{OperationID: id, Method: method, Path: path, Tags: []string{o.tag}, Summary: summary, Errors: errors}
+	op := operation(o.tag, id, route, summary, "", errors...)
 	if o.errors != nil {
 		op.Metadata = map[string]any{dialectKey: o.errors}
 	}

@@ -62,7 +62,7 @@ type OpaquePath struct {
 
 func opaqueRecordOf(l *letter.Letter) OpaqueRecord {
 	return OpaqueRecord{
-		ID: int64(l.ID), CreatedAt: localTime(l.CreatedAt.Time()), Dequeued: l.State == letter.Replayed,
+		ID: int64(l.ID), CreatedAt: localTime(l.FirstStoredAt().Time()), Dequeued: l.State == letter.Replayed,
 		Message: format.WriteOpaque(l), Exception: exceptionOf(l),
 	}
 }
@@ -140,6 +140,8 @@ func (a *API) withOpaqueRecord(text string, do func(letter.ID) (*letter.Letter, 
 	status := a.problem(err).GetStatus()
 	if slices.Contains([]int{http.StatusConflict, http.StatusUnprocessableEntity, http.StatusBadGateway}, status) {
 		status = http.StatusBadRequest
+	} else if status == http.StatusGone {
+		status = http.StatusNotFound
 	}
 	return nil, huma.NewError(status, fmt.Sprintf("record %d: %v", id, err))
 }

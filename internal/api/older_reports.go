@@ -79,7 +79,7 @@ func reportRecordOf(l *letter.Letter) ReportRecord {
 	return ReportRecord{ReportedLetter{
 		ID: reportID(l), Service: l.Origin.Service, Topic: l.Origin.Topic, Payload: string(l.Record.Value), Exception: exceptionOf(l),
 		ReplayCount: l.Replays, Status: reportStatuses[l.State],
-		CreatedAt: localTime(l.CreatedAt.Time()), UpdatedAt: localTime(l.UpdatedAt().Time()),
+		CreatedAt: localTime(l.FirstStoredAt().Time()), UpdatedAt: localTime(l.UpdatedAt().Time()),
 	}}
 }
 
@@ -131,7 +131,7 @@ func (a *API) addReportRoutes() {
 			if err != nil {
 				return nil, err
 			}
-			return answerReport(a.Retry.Drop(ctx, id, retry.Actor{By: callerName(ctx)}))
+			return answerReport(a.Retry.MoveOne(ctx, retry.Drop, id, retry.Actor{By: callerName(ctx)}))
 		})
 }
 

@@ -6,6 +6,13 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/redrive/redrive/internal/alert"
+	"github.com/redrive/redrive/internal/job"
+	"github.com/redrive/redrive/internal/list"
+	"github.com/redrive/redrive/internal/recovery"
+	"github.com/redrive/redrive/internal/search"
+	"github.com/redrive/redrive/internal/transfer"
+
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/redrive/redrive/internal/auth"
@@ -37,6 +44,20 @@ var statuses = []struct {
 	{retry.ErrNoDestination, http.StatusUnprocessableEntity},
 	{ingest.ErrKeyReused, http.StatusUnprocessableEntity},
 	{store.ErrBadCursor, http.StatusUnprocessableEntity},
+	{letter.ErrPurged, http.StatusGone},
+	{list.ErrNoGroup, http.StatusNotFound},
+	{search.ErrBadExpression, http.StatusUnprocessableEntity},
+	{retry.ErrBadRepair, http.StatusUnprocessableEntity},
+	{retry.ErrCannotRepair, http.StatusUnprocessableEntity},
+	{job.ErrNotFound, http.StatusNotFound},
+	{job.ErrWrongState, http.StatusConflict},
+	{job.ErrInvalid, http.StatusUnprocessableEntity},
+	{job.ErrKeyReused, http.StatusUnprocessableEntity},
+	{job.ErrTooMany, http.StatusTooManyRequests},
+	{recovery.ErrNoRule, http.StatusNotFound},
+	{alert.ErrNotFound, http.StatusNotFound},
+	{alert.ErrBadMute, http.StatusUnprocessableEntity},
+	{transfer.ErrBadLine, http.StatusUnprocessableEntity},
 }
 
 func (a *API) problem(err error) huma.StatusError {

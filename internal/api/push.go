@@ -30,7 +30,7 @@ func (a *API) addPush() {
 	register(a, auth.Producer, huma.Operation{
 		OperationID: "pushLetter", Method: http.MethodPost, Path: "/v1/letters", Tags: []string{lettersTag},
 		Summary: "Push a dead letter", Description: "Answers once the letter is on disk.",
-		DefaultStatus: http.StatusCreated, MaxBodyBytes: maxPushBytes,
+		DefaultStatus: http.StatusCreated, MaxBodyBytes: maxPushBytes, Errors: []int{http.StatusGone},
 	}, func(ctx context.Context, in *pushInput) (*pushOutput, error) {
 		record, err := recordOf(&in.Body)
 		if err != nil {

@@ -1,27 +1,42 @@
 package api
 
 import (
-	"errors"
+	"encoding/json"
+	"fmt"
 	"net/url"
-	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/redrive/redrive/internal/letter"
+	"github.com/redrive/redrive/internal/search"
+	"github.com/redrive/redrive/internal/wire"
 )
+
+// Filters are the parts of a selection that are the same in a URL and in a body.
+type Filters struct {
+	State    string `query:"state"    json:"state,omitempty"    enum:"open,replaying,replayed,dropped,all" doc:"Open if it is left out."`
+	Endpoint string `query:"endpoint" json:"endpoint,omitempty" minLength:"1" maxLength:"1024" doc:"The endpoint of the source or of the origin."`
+	Source   string `query:"source"   json:"source,omitempty"   minLength:"1" maxLength:"1024" doc:"The dead-letter topic."`
+	Topic    string `query:"topic"    json:"topic,omitempty"    minLength:"1" maxLength:"1024" doc:"The origin topic."`
+	Service  string `query:"service"  json:"service,omitempty"  minLength:"1" maxLength:"1024"`
+	Group    string `query:"group"    json:"group,omitempty"    minLength:"1" maxLength:"1024"`
+	Since    Time   `query:"since"    json:"since,omitzero"     doc:"Failed at or after this time."`
+	Until    Time   `query:"until"    json:"until,omitzero"     doc:"Failed before this time."`
+	Q        string `query:"q"        json:"q,omitempty"        minLength:"1" maxLength:"1024" doc:"Text in the key, the value, the headers or a failure, in any letter case."`
+	Where    string `query:"where"    json:"where,omitempty"    minLength:"1" maxLength:"8192" doc:"A CEL expression, such as value.amount > 100."`
+}
+
+func (f *Filters) withKey(key []byte) search.Selection {
+	return search.Selection{Text: f.Q, Where: f.Where, Selection: letter.Selection{
+		State: letter.State(f.State), Endpoint: f.Endpoint, Source: f.Source, Topic: f.Topic, Service: f.Service, Group: f.Group,
+		Key: key, Since: f.Since.instant, Until: f.Until.instant,
+	}}
+}
 
 // SelectionQuery is a selection in a URL.
 type SelectionQuery struct {
-	State    string `query:"state"    enum:"open,replaying,replayed,dropped,all" default:"open"`
-	Endpoint string `query:"endpoint" doc:"The endpoint of the source or of the origin."`
-	Source   string `query:"source"   doc:"The dead-letter topic."`
-	Topic    string `query:"topic"    doc:"The origin topic."`
-	Service  string `query:"service"`
-	Group    string `query:"group"`
-	Key      string `query:"key"      doc:"The exact key. Percent-encode bytes that are not text."`
-	Since    Time   `query:"since"    doc:"Failed at or after this time."`
-	Until    Time   `query:"until"    doc:"Failed before this time."`
+	Filters
+	Key string `query:"key" doc:"The exact key. Percent-encode bytes that are not text."`
 
 	hasKey bool
 }
@@ -45,34 +60,90 @@ func (q *SelectionQuery) Resolve(ctx huma.Context) []error {
 	return problems
 }
 
-func (q *SelectionQuery) selection() letter.Selection {
-	s := letter.Selection{
-		State: letter.State(q.State), Endpoint: q.Endpoint, Source: q.Source, Topic: q.Topic, Service: q.Service, Group: q.Group,
-		Since: q.Since.instant, Until: q.Until.instant,
-	}
+func (q *SelectionQuery) compile() (*search.Matcher, error) {
+	var key []byte
 	if q.hasKey {
-		s.Key = append([]byte{}, q.Key...)
+		key = append([]byte{}, q.Key...)
 	}
-	return s
+	return q.withKey(key).Compile()
 }
 
-// Time is a time in a query. Unlike time.Time, it tells the year 1 from nothing.
-type Time struct {
-	instant *letter.Instant
+// Selection is a selection in a body.
+type Selection struct {
+	Filters
+	Key *Key `json:"key,omitempty"`
+}
+
+// UnmarshalJSON refuses a null, which a script's unset variable gives, and which would select more than was meant.
+func (s *Selection) UnmarshalJSON(data []byte) error {
+	var fields map[string]json.RawMessage
+	if err := decodeJSON(data, &fields); err != nil {
+		return err
+	}
+	for name, value := range fields {
+		if string(value) == "null" {
+			return fmt.Errorf("%s is null; give a value or leave it out", name)
+		}
+	}
+	type plain Selection
+	return decodeJSON(data, (*plain)(s))
+}
+
+func (s *Selection) selection() *search.Selection {
+	if s == nil {
+		return nil
+	}
+	return new(s.withKey(s.Key.bytes()))
+}
+
+func selectionOf(s *search.Selection) *Selection {
+	if s == nil {
+		return nil
+	}
+	return &Selection{Key: keyOf(s.Key), Filters: Filters{
+		State: string(s.State), Endpoint: s.Endpoint, Source: s.Source, Topic: s.Topic, Service: s.Service, Group: s.Group,
+		Since: Time{s.Since}, Until: Time{s.Until}, Q: s.Text, Where: s.Where,
+	}}
+}
+
+// Key is a record's key in a request: text, or bytes as in a letter.
+type Key []byte
+
+func keyOf(key []byte) *Key {
+	if key == nil {
+		return nil
+	}
+	return new(Key(key))
+}
+
+func (k *Key) bytes() []byte {
+	if k == nil {
+		return nil
+	}
+	return *k
 }
 
 // Schema implements huma.SchemaProvider.
-func (*Time) Schema(huma.Registry) *huma.Schema {
-	return &huma.Schema{Type: huma.TypeString, Examples: []any{"2027-01-02T07:00:00Z"}}
+func (*Key) Schema(huma.Registry) *huma.Schema {
+	text := func() *huma.Schema { return &huma.Schema{Type: huma.TypeString} }
+	return &huma.Schema{Description: "A key: text, or bytes as in a letter.", OneOf: []*huma.Schema{text(), {
+		Type: huma.TypeObject, AdditionalProperties: false, Properties: map[string]*huma.Schema{"text": text(), "base64": text()},
+	}}}
 }
 
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (t *Time) UnmarshalText(text []byte) error {
-	// The + of a zone arrives as a space when it was not escaped.
-	parsed, err := time.Parse(time.RFC3339, strings.ReplaceAll(string(text), " ", "+"))
-	if err != nil {
-		return errors.New("expected a time with a zone, such as 2027-01-02T07:00:00Z")
+// UnmarshalJSON implements json.Unmarshaler.
+func (k *Key) UnmarshalJSON(data []byte) (err error) {
+	var encoded wire.Bytes
+	if data[0] == '"' {
+		err = decodeJSON(data, &encoded.Text)
+	} else {
+		err = decodeJSON(data, &encoded)
 	}
-	t.instant = new(letter.At(parsed))
-	return nil
+	if err == nil {
+		*k, err = encoded.Decode()
+	}
+	return err
 }
+
+// MarshalJSON implements json.Marshaler.
+func (k *Key) MarshalJSON() ([]byte, error) { return json.Marshal(wire.BytesOf(*k)) }

@@ -17,16 +17,17 @@ const operationsTag = "Operations"
 
 // Stats is how the store and the sources stand.
 type Stats struct {
-	Open      int64 `json:"open"`
-	Replaying int64 `json:"replaying"`
-	Replayed  int64 `json:"replayed"`
-	Dropped   int64 `json:"dropped"`
+	ByState
+	Purged     int64     `json:"purged"`
+	OldestOpen time.Time `json:"oldestOpen,omitzero" doc:"When the oldest open letter failed."`
+	Failures   []int64   `json:"failures" nullable:"false" doc:"Dead letters in each of the last 24 hours by the clock, this one last."`
+	Replays    []int64   `json:"replays" nullable:"false" doc:"The same for replays that arrived."`
 
 	Poisoned   int64           `json:"poisoned"             doc:"Records that Redrive itself could not handle."`
 	StoreFull  bool            `json:"storeFull"            doc:"Intake has stopped, and pushes are refused."`
 	Endpoints  []EndpointStats `json:"endpoints"            nullable:"false"`
 	Sources    []SourceStats   `json:"sources"              nullable:"false"`
-	SurveyedAt *time.Time      `json:"surveyedAt,omitempty" nullable:"false" doc:"When storeFull, endpoints and sources were measured."`
+	SurveyedAt time.Time       `json:"surveyedAt,omitzero" doc:"When oldestOpen, storeFull, endpoints and sources were measured."`
 }
 
 // EndpointStats is how one broker stands.
@@ -37,14 +38,14 @@ type EndpointStats struct {
 
 // SourceStats is how one dead-letter topic stands.
 type SourceStats struct {
-	Endpoint   string     `json:"endpoint"`
-	Topic      string     `json:"topic"`
-	Open       int64      `json:"open"                doc:"Open letters from topics of this name, on any endpoint."`
-	Partitions int        `json:"partitions"`
-	Lag        int64      `json:"lag"                 doc:"Offsets that are still to be read."`
-	Expired    int64      `json:"expired"             doc:"Offsets that the broker deleted before they were read."`
-	ExpiredAt  *time.Time `json:"expiredAt,omitempty" nullable:"false"`
-	Problem    string     `json:"problem,omitempty"   doc:"Why the topic is not being read."`
+	Endpoint   string    `json:"endpoint"`
+	Topic      string    `json:"topic"`
+	Open       int64     `json:"open"                doc:"Open letters from topics of this name, on any endpoint."`
+	Partitions int       `json:"partitions"`
+	Lag        int64     `json:"lag"                 doc:"Offsets that are still to be read."`
+	Expired    int64     `json:"expired"             doc:"Offsets that the broker deleted before they were read."`
+	ExpiredAt  time.Time `json:"expiredAt,omitzero"`
+	Problem    string    `json:"problem,omitempty"   doc:"Why the topic is not being read."`
 }
 
 func (a *API) addStats() {
@@ -59,8 +60,8 @@ func (a *API) addStats() {
 
 func statsOf(s list.Stats) Stats {
 	stats := Stats{
-		Open: s.ByState[letter.Open], Replaying: s.ByState[letter.Replaying],
-		Replayed: s.ByState[letter.Replayed], Dropped: s.ByState[letter.Dropped],
+		ByState: byStateOf(s.ByState), Purged: s.ByState[letter.Purged], OldestOpen: timeOf(orZero(s.OldestOpen)),
+		Failures: s.Failures[:], Replays: s.Replays[:],
 		Poisoned: s.Poisoned, StoreFull: s.StoreFull, SurveyedAt: timeOf(s.SurveyedAt),
 		Endpoints: []EndpointStats{}, Sources: []SourceStats{},
 	}
@@ -74,11 +75,4 @@ func statsOf(s list.Stats) Stats {
 		}
 	}
 	return stats
-}
-
-func timeOf(instant letter.Instant) *time.Time {
-	if instant == 0 {
-		return nil
-	}
-	return new(instant.Time())
 }

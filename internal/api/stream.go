@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"io"
 	"net/http"
 	"reflect"
 	"time"
@@ -31,48 +32,63 @@ func schemaFor[T any](a *API) *huma.Schema {
 	return a.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")
 }
 
+// patientWriter cuts off a client that reads nothing for a while.
+type patientWriter struct {
+	http.ResponseWriter
+	hasBegun bool
+}
+
+func (p *patientWriter) Write(data []byte) (int, error) {
+	// Not every server that Redrive is mounted on has deadlines.
+	_ = http.NewResponseController(p.ResponseWriter).SetWriteDeadline(time.Now().Add(streamStall))
+	p.hasBegun = true
+	return p.ResponseWriter.Write(data)
+}
+
+// streamBody answers with what write writes. A failure before much is written gets a proper answer.
+func (a *API) streamBody(contentType string, write func(io.Writer) error) *huma.StreamResponse {
+	return &huma.StreamResponse{Body: func(ctx huma.Context) {
+		_, w := humago.Unwrap(ctx)
+		w.Header().Set("Content-Type", contentType)
+		client := &patientWriter{ResponseWriter: w}
+		out := bufio.NewWriterSize(client, 64<<10)
+		switch err := write(out); {
+		case err == nil:
+			_ = out.Flush()
+		case client.hasBegun:
+			// Breaking the connection is the only way left to say that the answer is not whole.
+			panic(http.ErrAbortHandler)
+		default:
+			problem := a.problem(err)
+			_ = huma.WriteErr(a.huma, ctx, problem.GetStatus(), problem.Error())
+		}
+	}}
+}
+
 // stream answers with an array of up to limit letters, oldest first, holding one page at a time.
 // Item returns nil for a letter that is to be left out.
 func (a *API) stream(ctx context.Context, query store.Query, limit int, item func(*letter.Letter) any) (*huma.StreamResponse, error) {
-	next := func() (store.Page, error) {
-		if query.OldestFirst, query.Limit = true, min(limit, streamPage); limit == 0 {
-			return store.Page{}, nil
-		}
-		page, err := a.List.Letters(ctx, query)
-		limit, query.Cursor = limit-len(page.Letters), page.Next
-		return page, err
-	}
-	// The first page is read before the status is sent, so that the usual failure gets a proper answer.
-	page, err := next()
-	if err != nil {
-		return nil, err
-	}
-	return &huma.StreamResponse{Body: func(hctx huma.Context) {
-		_, w := humago.Unwrap(hctx)
-		w.Header().Set("Content-Type", "application/json")
-		out := bufio.NewWriterSize(w, 64<<10)
+	return a.streamBody("application/json", func(out io.Writer) error {
 		encoder, separator := json.NewEncoder(out), ""
 		encoder.SetEscapeHTML(false)
-		_, _ = out.WriteString("[")
-		for {
-			// Not every server that Redrive is mounted on has deadlines.
-			_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(streamStall))
+		_, _ = io.WriteString(out, "[")
+		for query.OldestFirst = true; limit > 0; {
+			query.Limit = min(limit, streamPage)
+			page, err := a.List.Store.List(ctx, query)
 			for _, l := range page.Letters {
 				if value := item(l); value != nil && err == nil {
-					_, _ = out.WriteString(separator)
+					_, _ = io.WriteString(out, separator)
 					separator, err = ",", encoder.Encode(value)
 				}
 			}
-			if err != nil || page.Next == "" {
+			if err != nil {
+				return err
+			}
+			if limit, query.Cursor = limit-len(page.Letters), page.Next; page.Next == "" {
 				break
 			}
-			page, err = next()
 		}
-		if err != nil {
-			// Breaking the connection is the only way left to say that the array is not whole.
-			panic(http.ErrAbortHandler)
-		}
-		_, _ = out.WriteString("]")
-		_ = out.Flush()
-	}}, nil
+		_, err := io.WriteString(out, "]")
+		return err
+	}), nil
 }

@@ -12,6 +12,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/redrive/redrive/internal/job"
+	"github.com/redrive/redrive/internal/recovery"
+	"github.com/redrive/redrive/internal/retention"
+	"github.com/redrive/redrive/internal/search"
+	"github.com/redrive/redrive/internal/transfer"
+
 	"github.com/redrive/redrive/internal/alert"
 	"github.com/redrive/redrive/internal/api"
 	"github.com/redrive/redrive/internal/config"
@@ -32,8 +38,8 @@ type App struct {
 	Clusters map[string]*kafka.Endpoint
 	Clouds   map[string]*cloud.Endpoint
 
-	// alert is nil when alerts are off.
-	alert          *alert.Handler
+	hasAlerts      bool
+	retention      *retention.Handler
 	sourcesChanged chan struct{}
 }
 
@@ -76,18 +82,38 @@ func (a *App) build(ctx context.Context, cfg *config.Config, o Options) error {
 	// Alerts have a cooldown of their own, which the throttle must not lengthen.
 	rules, channels, alertsErr := config.BuildAlerts(cfg.Alerts, o.Log)
 	targets, targetsErr := a.connect(ctx, cfg, o)
-	if err := errors.Join(authErr, formatsErr, alertsErr, targetsErr); err != nil {
+	registries, registriesErr := config.Registries(cfg)
+	keep, archive, retentionErr := config.BuildRetention(cfg.Retention)
+	if err := errors.Join(authErr, formatsErr, alertsErr, targetsErr, registriesErr, retentionErr); err != nil {
 		return err
 	}
-	resolver, err := config.NewResolver(cfg, targets)
-	if err != nil {
+	resolver, resolverErr := config.NewResolver(cfg, targets)
+	recoveryRules, recoveryErr := config.RecoveryRules(cfg, targets)
+	if err := errors.Join(resolverErr, recoveryErr); err != nil {
 		return err
 	}
 	if err := a.openStore(ctx, cfg.Store, o.OpenSQLite); err != nil {
 		return err
 	}
 
-	surveyors, defaultEndpoint := map[string]queue.Surveyor{}, config.DefaultEndpoint
+	surveyors, defaultEndpoint := a.sources()
+	searcher := &search.Searcher{Store: a.Store, Registries: registries}
+	a.Auth = authenticator
+	a.Ingest = ingest.New(ingest.Settings{Store: a.Store, Formats: formats, Services: cfg.Services, DefaultEndpoint: defaultEndpoint, Log: log})
+	a.Retry = &retry.Handler{Store: a.Store, Resolver: resolver, Formats: formats, Now: time.Now, Log: log}
+	a.List = &list.Handler{Store: a.Store, Search: searcher, Surveyors: surveyors}
+	a.Jobs = job.New(job.Settings{Store: a.Store, Retry: a.Retry, List: a.List, Search: searcher, Log: log})
+	a.Recovery = &recovery.Handler{Store: a.Store, Retry: a.Retry, Search: searcher, Rules: recoveryRules, Log: log}
+	a.retention = &retention.Handler{Store: a.Store, Retry: a.Retry, Keep: keep, Archive: archive, Log: log}
+	a.Transfer = &transfer.Handler{Store: a.Store, Search: searcher}
+	a.Alerts = &alert.Handler{Store: a.Store, List: a.List, Rules: rules, Channels: channels, BaseURL: baseURL.String(), Log: log}
+	a.hasAlerts = *cmp.Or(cfg.Alerts.Enabled, new(true))
+	return nil
+}
+
+// sources returns the endpoints that are read, and the one that a pushed origin means if it names none.
+func (a *App) sources() (surveyors map[string]queue.Surveyor, defaultEndpoint string) {
+	surveyors, defaultEndpoint = map[string]queue.Surveyor{}, config.DefaultEndpoint
 	for name, cluster := range a.Clusters {
 		if surveyors[name] = cluster; len(a.Clusters) == 1 {
 			defaultEndpoint = name
@@ -98,14 +124,7 @@ func (a *App) build(ctx context.Context, cfg *config.Config, o Options) error {
 			defaultEndpoint = name
 		}
 	}
-	a.Auth = authenticator
-	a.Ingest = ingest.New(ingest.Settings{Store: a.Store, Formats: formats, Services: cfg.Services, DefaultEndpoint: defaultEndpoint, Log: log})
-	a.Retry = &retry.Handler{Store: a.Store, Resolver: resolver, Formats: formats, Now: time.Now, Log: log}
-	a.List = &list.Handler{Store: a.Store, Surveyors: surveyors}
-	if enabled := cfg.Alerts.Enabled; enabled == nil || *enabled {
-		a.alert = &alert.Handler{Store: a.Store, List: a.List, Rules: rules, Channels: channels, BaseURL: baseURL.String(), Log: log}
-	}
-	return nil
+	return surveyors, defaultEndpoint
 }
 
 // connect returns everywhere that a replay can go, by name.

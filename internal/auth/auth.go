@@ -91,10 +91,18 @@ func (a *Authenticator) Authorize(r *http.Request, needed Role) (Caller, error) 
 		return Caller{}, err
 	}
 	caller, err := a.identify(r)
-	if err == nil && !slices.ContainsFunc(caller.Roles, func(role Role) bool { return role.Includes(needed) }) {
-		err = fmt.Errorf("%w: this needs the role %s, and %s has %v", ErrForbidden, needed, caller.Name, caller.Roles)
+	if err == nil {
+		err = caller.Check(needed)
 	}
 	return caller, err
+}
+
+// Check returns an ErrForbidden unless the caller may do what a role may.
+func (c Caller) Check(needed Role) error {
+	if !slices.ContainsFunc(c.Roles, func(role Role) bool { return role.Includes(needed) }) {
+		return fmt.Errorf("%w: this needs the role %s, and %s has %v", ErrForbidden, needed, c.Name, c.Roles)
+	}
+	return nil
 }
 
 func (a *Authenticator) identify(r *http.Request) (Caller, error) {

@@ -23,7 +23,17 @@ type Alerts struct {
 	Threshold *int64 `yaml:"threshold"`
 	// Cooldown is the time between notices of an alert that goes on firing: an hour if it is not set.
 	Cooldown time.Duration `yaml:"cooldown"`
-	Channels []Channel     `yaml:"channels"`
+	// MaxAge is how long ago the oldest open letter may have failed: 7 days if it is not set.
+	MaxAge time.Duration `yaml:"maxAge"`
+	// StalledAfter is how long a source may stand still while it is behind: 5 minutes if it is not set.
+	StalledAfter time.Duration `yaml:"stalledAfter"`
+	Spike        Spike         `yaml:"spike"`
+	// Off names the built-in rules that do not apply.
+	Off   List        `yaml:"off"`
+	Rules []AlertRule `yaml:"rules"`
+
+	Channels []Channel  `yaml:"channels"`
+	Escalate Escalation `yaml:"escalate"`
 }
 
 // Channel is somewhere that alerts go.
@@ -50,16 +60,11 @@ type Channel struct {
 	To       List   `yaml:"to"`
 }
 
-const defaultThreshold = 10
-
 // BuildAlerts returns the rules and the channels.
 func BuildAlerts(a Alerts, log *slog.Logger) (alert.Rules, map[string]alert.Channel, error) {
-	rules := alert.Rules{Every: cmp.Or(a.Every, 5*time.Minute), Threshold: defaultThreshold, Cooldown: cmp.Or(a.Cooldown, time.Hour)}
-	if a.Threshold != nil {
-		rules.Threshold = *a.Threshold
-	}
-	if rules.Every < 0 || rules.Threshold < 0 || rules.Cooldown < 0 {
-		return rules, nil, errors.New("alerts: every, threshold and cooldown cannot be negative")
+	rules, err := a.rules()
+	if err != nil {
+		return rules, nil, fmt.Errorf("alerts: %w", err)
 	}
 	channels := map[string]alert.Channel{"log": channel.Log{Logger: log}}
 	for i, c := range a.Channels {
@@ -71,9 +76,13 @@ func BuildAlerts(a Alerts, log *slog.Logger) (alert.Rules, map[string]alert.Chan
 		if channels[name] != nil {
 			return rules, nil, fmt.Errorf(`alerts: two channels are named %s; give each a "name"`, name)
 		}
-		var err error
 		if channels[name], err = c.build(rules); err != nil {
 			return rules, nil, fmt.Errorf("alerts: channel %d: %w", i+1, err)
+		}
+	}
+	for _, name := range rules.Escalation.To {
+		if channels[name] == nil {
+			return rules, nil, fmt.Errorf("alerts: escalate: no channel has the name or the type %q", name)
 		}
 	}
 	return rules, channels, nil

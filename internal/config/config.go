@@ -18,14 +18,19 @@ type Config struct {
 	Exclude List   `yaml:"exclude"`
 	Group   string `yaml:"group"`
 
+	// SchemaRegistry serves each endpoint that has none of its own.
+	SchemaRegistry SchemaRegistry `yaml:"schemaRegistry"`
+
 	Endpoints Endpoints `yaml:"endpoints"`
 	Routes    []Route   `yaml:"routes"`
 	Formats   []Format  `yaml:"formats"`
 	// Services names the service behind a dead-letter topic whose records do not.
-	Services map[string]string `yaml:"services"`
-	Auth     Auth              `yaml:"auth"`
-	Alerts   Alerts            `yaml:"alerts"`
-	Log      Log               `yaml:"log"`
+	Services  map[string]string `yaml:"services"`
+	Recovery  []RecoveryRule    `yaml:"recovery"`
+	Retention Retention         `yaml:"retention"`
+	Auth      Auth              `yaml:"auth"`
+	Alerts    Alerts            `yaml:"alerts"`
+	Log       Log               `yaml:"log"`
 }
 
 // DefaultListen is the HTTP address when none is given.
@@ -68,6 +73,8 @@ type KafkaEndpoint struct {
 	Group        string `yaml:"group"`
 	Destinations List   `yaml:"destinations"`
 	Compression  string `yaml:"compression"`
+
+	SchemaRegistry SchemaRegistry `yaml:"schemaRegistry"`
 }
 
 // TLS names PEM files. Without CA, the system's authorities are trusted.

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/redrive/redrive/internal/wire"
+
 	"go.yaml.in/yaml/v3"
 )
 
@@ -155,7 +157,8 @@ func (c checker) checkKeys(node *yaml.Node, t reflect.Type, name string) error {
 }
 
 var valueExamples = map[reflect.Type]string{
-	reflect.TypeFor[bool](): "true or false", reflect.TypeFor[int64](): "a whole number", reflect.TypeFor[time.Duration](): "a time with a unit, such as 30s or 5m",
+	reflect.TypeFor[bool](): "true or false", reflect.TypeFor[int64](): "a whole number", reflect.TypeFor[float64](): "a number",
+	reflect.TypeFor[time.Duration](): "a time with a unit, such as 30s, 5m or 7d",
 }
 
 func checkValue(node *yaml.Node, t reflect.Type, name string) error {
@@ -165,7 +168,10 @@ func checkValue(node *yaml.Node, t reflect.Type, name string) error {
 	}
 	// The value was taken for text if it had quotes or a variable, so let yaml read it anew.
 	node.Tag, node.Style = "", 0
-	if node.Decode(reflect.New(t).Interface()) != nil || node.ShortTag() == "!!float" {
+	if length, err := wire.ParseDuration(node.Value); err == nil && t == reflect.TypeFor[time.Duration]() {
+		node.Value = length.String()
+	}
+	if node.Decode(reflect.New(t).Interface()) != nil || node.ShortTag() == "!!float" && t.Kind() != reflect.Float64 {
 		return fmt.Errorf("line %d: %s must be %s", node.Line, name, wanted)
 	}
 	return nil

@@ -12,16 +12,17 @@ import (
 
 // Flags are the settings that the command line and the environment can give. Each beats the file.
 type Flags struct {
-	Config     string   `env:"REDRIVE_CONFIG"     placeholder:"FILE"      help:"YAML file with further settings."`
-	ConfigText string   `env:"REDRIVE_CONFIG_TEXT" placeholder:"YAML" help:"The text of such a file, for where there are no files."`
-	Listen     string   `env:"REDRIVE_LISTEN"     placeholder:"HOST:PORT" help:"HTTP address (default 127.0.0.1:8080). Any other than loopback needs credentials, such as REDRIVE_TOKEN."`
-	Store      string   `env:"REDRIVE_STORE"      placeholder:"URL"       help:"sqlite:///path, redis://, redis+cluster:// or redis+sentinel://; rediss for TLS (default: a SQLite file in your data folder)."`
-	Kafka      []string `env:"REDRIVE_KAFKA"      placeholder:"HOST:PORT" help:"Kafka brokers."`
-	Topics     []string `env:"REDRIVE_TOPICS"     placeholder:"PATTERN"   help:"Topics to read (default: the usual names of dead-letter topics, such as *.DLT and *-dlq)."`
-	Exclude    []string `env:"REDRIVE_EXCLUDE"    placeholder:"PATTERN"   help:"Topics not to read."`
-	Group      string   `env:"REDRIVE_GROUP"      placeholder:"NAME"      help:"Consumer group (default redrive-<store id>)."`
-	LogLevel   string   `env:"REDRIVE_LOG_LEVEL"  placeholder:"LEVEL"     help:"debug, info (default), warn or error."`
-	LogFormat  string   `env:"REDRIVE_LOG_FORMAT" placeholder:"FORMAT"    help:"text (default) or json."`
+	Config         string   `env:"REDRIVE_CONFIG"     placeholder:"FILE"      help:"YAML file with further settings."`
+	ConfigText     string   `env:"REDRIVE_CONFIG_TEXT" placeholder:"YAML" help:"The text of such a file, for where there are no files."`
+	Listen         string   `env:"REDRIVE_LISTEN"     placeholder:"HOST:PORT" help:"HTTP address (default 127.0.0.1:8080). Any other than loopback needs credentials, such as REDRIVE_TOKEN."`
+	Store          string   `env:"REDRIVE_STORE"      placeholder:"URL"       help:"sqlite:///path, redis://, redis+cluster:// or redis+sentinel://; rediss for TLS (default: a SQLite file in your data folder)."`
+	Kafka          []string `env:"REDRIVE_KAFKA"      placeholder:"HOST:PORT" help:"Kafka brokers."`
+	Topics         []string `env:"REDRIVE_TOPICS"     placeholder:"PATTERN"   help:"Topics to read (default: the usual names of dead-letter topics, such as *.DLT and *-dlq)."`
+	Exclude        []string `env:"REDRIVE_EXCLUDE"    placeholder:"PATTERN"   help:"Topics not to read."`
+	Group          string   `env:"REDRIVE_GROUP"      placeholder:"NAME"      help:"Consumer group (default redrive-<store id>)."`
+	SchemaRegistry string   `env:"REDRIVE_SCHEMA_REGISTRY" placeholder:"URL" help:"Confluent-compatible schema registry, for reading and searching Avro and Protobuf."`
+	LogLevel       string   `env:"REDRIVE_LOG_LEVEL"  placeholder:"LEVEL"     help:"debug, info (default), warn or error."`
+	LogFormat      string   `env:"REDRIVE_LOG_FORMAT" placeholder:"FORMAT"    help:"text (default) or json."`
 }
 
 // TokenVariable holds one admin token. It is no flag, because other users can see a command line.
@@ -54,6 +55,7 @@ func (f Flags) Load() (Config, error) {
 		return Config{}, err
 	}
 	c.Listen, c.Store, c.Group = cmp.Or(f.Listen, c.Listen), cmp.Or(f.Store, c.Store), cmp.Or(f.Group, c.Group)
+	c.SchemaRegistry.URL = cmp.Or(f.SchemaRegistry, c.SchemaRegistry.URL)
 	c.Kafka = firstList(splitList(f.Kafka...), c.Kafka)
 	c.Topics = firstList(splitList(f.Topics...), c.Topics)
 	c.Exclude = firstList(splitList(f.Exclude...), c.Exclude)
@@ -61,7 +63,9 @@ func (f Flags) Load() (Config, error) {
 		// A flag beats the file, also where the file is more specific.
 		e := &c.Endpoints.Kafka[i]
 		e.Topics, e.Exclude = firstList(splitList(f.Topics...), e.Topics), firstList(splitList(f.Exclude...), e.Exclude)
-		e.Group = cmp.Or(f.Group, e.Group)
+		if e.Group = cmp.Or(f.Group, e.Group); f.SchemaRegistry != "" && e.SchemaRegistry.URL != "" && cmp.Or(e.Name, DefaultEndpoint) == DefaultEndpoint {
+			e.SchemaRegistry.URL = f.SchemaRegistry
+		}
 	}
 	c.Log = Log{Level: cmp.Or(f.LogLevel, c.Log.Level), Format: cmp.Or(f.LogFormat, c.Log.Format)}
 	// A token that was read from a file often ends in a line break, which no header could carry.

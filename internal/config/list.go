@@ -42,9 +42,13 @@ func firstList(lists ...List) List {
 
 // UnmarshalYAML implements yaml.Unmarshaler.
 func (d *Destination) UnmarshalYAML(node *yaml.Node) error {
-	if node.Kind == yaml.ScalarNode {
-		return node.Decode(&d.Topic)
-	}
 	type fields Destination
-	return node.Decode((*fields)(d))
+	return decodeShortOrLong(node, &d.Topic, (*fields)(d))
+}
+
+func decodeShortOrLong(node *yaml.Node, short *string, long any) error {
+	if node.Kind == yaml.ScalarNode {
+		return node.Decode(short)
+	}
+	return node.Decode(long)
 }

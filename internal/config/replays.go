@@ -46,10 +46,9 @@ func NewResolver(c *Config, targets map[string]queue.Target) (*retry.Resolver, e
 			return nil, fmt.Errorf("route %d: partitioner %q is not one of murmur2, fnv1a and crc32", i+1, route.Partitioner)
 		case route.To == Destination{} && partitioner == "":
 			return nil, fmt.Errorf(`route %d has no "to"`, i+1)
-		case route.To.Endpoint != "" && targets[route.To.Endpoint] == nil:
-			return nil, fmt.Errorf("route %d: there is no endpoint %q", i+1, route.To.Endpoint)
-		case route.To.Endpoint == "" && targets[route.To.Topic] != nil:
-			return nil, fmt.Errorf("route %d: %[2]s is an endpoint; write to: {endpoint: %[2]s}, with a topic if you mean one", i+1, route.To.Topic)
+		}
+		if err := route.To.check(targets); err != nil {
+			return nil, fmt.Errorf("route %d: %w", i+1, err)
 		}
 		resolver.Routes = append(resolver.Routes, retry.Route{
 			Endpoint: glob.New(route.Endpoint...), Topic: glob.New(route.Topic...), Service: glob.New(route.Service...),
@@ -58,6 +57,17 @@ func NewResolver(c *Config, targets map[string]queue.Target) (*retry.Resolver, e
 		})
 	}
 	return resolver, nil
+}
+
+func (d Destination) check(targets map[string]queue.Target) error {
+	switch {
+	case d.Endpoint != "" && targets[d.Endpoint] == nil:
+		return fmt.Errorf("there is no endpoint %q", d.Endpoint)
+	case d.Endpoint == "" && targets[d.Topic] != nil:
+		return fmt.Errorf("%[1]s is an endpoint; write to: {endpoint: %[1]s}, with a topic if you mean one", d.Topic)
+	default:
+		return nil
+	}
 }
 
 // FormatSet returns the built-in formats and those of the config.

@@ -22,6 +22,7 @@ func atOnce(context.Context) error { return nil }
 
 // admit joins each arrival to the letter that it returns to, or stores it as a new one.
 func (h *Handler) admit(ctx context.Context, admissions []*admission, awaitTurn func(context.Context) error) (err error) {
+	err = h.groups.limit(ctx, admissions)
 	for err == nil && len(admissions) > 0 {
 		admissions, err = h.tryAdmit(ctx, admissions, awaitTurn)
 	}

@@ -33,11 +33,12 @@ type Settings struct {
 type Handler struct {
 	Settings
 	pushes *batch.Queue[*admission]
+	groups groupLimiter
 }
 
 // New returns the ingest function.
 func New(settings Settings) *Handler {
-	h := &Handler{Settings: settings}
+	h := &Handler{Settings: settings, groups: groupLimiter{store: settings.Store}}
 	h.pushes = batch.NewQueue(h.admitPushes)
 	return h
 }

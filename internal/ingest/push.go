@@ -91,7 +91,7 @@ func (h *Handler) push(ctx context.Context, pusher Pusher, a *letter.Arrival) (*
 // are under way, it leaves out those that may race with one, which then wait on their own.
 func (h *Handler) admitPushes(ctx context.Context, pushes []*admission) error {
 	if racing := func(a *admission) bool { return a.mayRace }; slices.ContainsFunc(pushes, racing) {
-		counts, err := h.Store.Counts(ctx, letter.ByState)
+		counts, err := h.Store.Counts(ctx, letter.ByState, letter.Replaying)
 		if err != nil {
 			return err
 		}

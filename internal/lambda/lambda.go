@@ -19,6 +19,7 @@ import (
 	awslambda "github.com/aws/aws-lambda-go/lambda"
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	_ "gocloud.dev/blob/s3blob" // The one kind of archive on Lambda.
 
 	"github.com/redrive/redrive/internal/api"
 	"github.com/redrive/redrive/internal/app"
@@ -106,11 +107,7 @@ func (h *Handler) newRouter() (*router.Router, error) {
 	if err != nil {
 		return nil, err
 	}
-	pass := func(context.Context) error { return nil }
-	if own, found := h.app.Passes()[h.function]; found {
-		pass = own.Run
-	}
-	shared.AddTick(string(h.function), h.ticks, pass)
+	shared.AddTick(string(h.function), h.ticks, h.app.PassOf(h.function))
 
 	h.records = map[string]*router.Inlet{}
 	add := func(name string, poison message.Publisher) {

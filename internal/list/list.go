@@ -4,15 +4,21 @@ package list
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/queue"
+	"github.com/redrive/redrive/internal/search"
 	"github.com/redrive/redrive/internal/store"
 )
 
+// ScanTime is how long one request scans before it answers with what it has.
+const ScanTime = 2 * time.Second
+
 // Handler is the list function.
 type Handler struct {
-	Store *store.Repository
+	Store  *store.Repository
+	Search *search.Searcher
 	// Surveyors has one for each endpoint that is read.
 	Surveyors map[string]queue.Surveyor
 }
@@ -32,9 +38,9 @@ func (h *Handler) IDOfUUID(ctx context.Context, uuid string) (letter.ID, error) 
 	return found[identity], err
 }
 
-// Letters returns a page of letters.
-func (h *Handler) Letters(ctx context.Context, query store.Query) (store.Page, error) {
-	return h.Store.List(ctx, query)
+// Letters returns a page of a selection, or what a scan has found of one in ScanTime.
+func (h *Handler) Letters(ctx context.Context, m *search.Matcher, limit int, cursor string) (search.Page, error) {
+	return h.Search.Page(ctx, m, store.Query{Limit: limit, Cursor: cursor, Part: store.Whole}, time.Now().Add(ScanTime))
 }
 
 // Stats is how the store and the sources stand.
@@ -43,30 +49,31 @@ type Stats struct {
 	// OpenBySource counts by the name of the dead-letter topic, on whichever endpoint.
 	OpenBySource map[string]int64
 	store.Totals
+	Failures, Replays store.Trend
 	Survey
 }
 
 // Stats reads counters and the last survey, and so takes the same time at any size.
 func (h *Handler) Stats(ctx context.Context) (Stats, error) {
-	stats := Stats{ByState: map[letter.State]int64{}, OpenBySource: map[string]int64{}}
-	byState, err := h.Store.Counts(ctx, letter.ByState)
+	stats := Stats{ByState: map[letter.State]int64{}}
+	byState, err := h.Store.Counts(ctx, letter.ByState, letter.Selection{State: letter.AnyStateOrPurged}.States()...)
 	if err != nil {
 		return Stats{}, err
 	}
 	for index, n := range byState {
 		stats.ByState[index.State] = n
 	}
-	bySource, err := h.Store.Counts(ctx, letter.BySource)
-	if err != nil {
+	if stats.OpenBySource, err = h.Store.Sizes(ctx, letter.BySource, letter.Open); err != nil {
 		return Stats{}, err
-	}
-	for index, n := range bySource {
-		if index.State == letter.Open {
-			stats.OpenBySource[index.Value] = n
-		}
 	}
 	if stats.Totals, err = h.Store.Totals(ctx); err != nil {
 		return Stats{}, err
 	}
-	return stats, h.Store.LoadNote(ctx, surveyNote, &stats.Survey)
+	trends, err := h.Store.Trends(ctx, letter.At(time.Now()), store.FailuresSeries, store.ReplaysSeries)
+	if err != nil {
+		return Stats{}, err
+	}
+	stats.Failures, stats.Replays = trends[0], trends[1]
+	stats.Survey, err = store.Document[Survey](ctx, h.Store, store.Notes, surveyNote)
+	return stats, err
 }

@@ -106,8 +106,17 @@ func (e *StatusError) Error() string {
 
 // RefusesBody reports whether an error says that this body will never be taken.
 func RefusesBody(err error) bool {
+	return hasStatus(err, http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity)
+}
+
+// TakesNothing reports whether an error says that no body would be taken right now.
+func TakesNothing(err error) bool {
+	return hasStatus(err, http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout)
+}
+
+func hasStatus(err error, statuses ...int) bool {
 	answer, answered := errors.AsType[*StatusError](err)
-	return answered && slices.Contains([]int{http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity}, answer.Status)
+	return answered && slices.Contains(statuses, answer.Status)
 }
 
 func withoutURL(err error) error {

@@ -21,6 +21,9 @@ type SourceStatus struct {
 	// Expired counts the offsets that the broker deleted before they were read.
 	Expired   int64          `json:"expired,omitempty"`
 	ExpiredAt letter.Instant `json:"expiredAt,omitempty"`
+	// Read and Ends have the next offset to read and to be written in each partition, where there are offsets.
+	Read []int64 `json:"-"`
+	Ends []int64 `json:"-"`
 	// Problem says why the topic is not being read, or why its lag is not known.
 	Problem string `json:"problem,omitempty"`
 }

@@ -13,7 +13,18 @@ var (
 	ErrForbidden = errors.New("the destination is not allowed")
 	// ErrNeedsForce means that sending could do harm, and that the request did not say to go ahead.
 	ErrNeedsForce = errors.New("the replay needs force")
+	// ErrOutage means that a send failed through no fault of the record, and that the next would too.
+	ErrOutage = errors.New("the destination is down")
+	// ErrUntried means that a record was certainly not sent, because of those before it.
+	ErrUntried = errors.New("the letter was not tried, because of those before it")
 )
+
+// Outage marks an error as an ErrOutage, and keeps its text.
+func Outage(err error) error { return outage{err} }
+
+type outage struct{ error }
+
+func (o outage) Unwrap() []error { return []error{o.error, ErrOutage} }
 
 // Target sends records to the topics of one endpoint.
 type Target interface {
@@ -25,6 +36,21 @@ type Target interface {
 	// means that the record is safe with the broker; with one, it may or may not be there.
 	// Records for one partition arrive in order. A missing topic is not created.
 	Send(ctx context.Context, records []Outgoing) []Receipt
+}
+
+// Inspector is a Target that can tell what a send would meet.
+type Inspector interface {
+	// Inspect returns the error that a send to the topic would.
+	Inspect(ctx context.Context, topic string) (TopicFacts, error)
+	// Readers lists the consumer groups of each topic. With an error, it may have some of them.
+	Readers(ctx context.Context) (map[string][]string, error)
+}
+
+// TopicFacts are what a send must know about a topic.
+type TopicFacts struct {
+	Partitions int32
+	// Risk is why only force allows the topic.
+	Risk error
 }
 
 // Outgoing is a record and where it should go.

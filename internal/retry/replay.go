@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -28,8 +29,29 @@ type Request struct {
 	To *Destination
 	// Force allows a letter that was already replayed, and a compacted topic.
 	Force bool
-	// Value, unless it is nil, is sent in place of the letter's own, which is kept.
-	Value []byte
+	// Repair may be nil.
+	Repair *Repairer
+}
+
+// Describe says in a few words what is unusual about the request.
+func (r Request) Describe() string {
+	var parts []string
+	if r.To != nil {
+		parts = append(parts, "to "+strings.Trim(r.To.Endpoint+"/"+r.To.Topic, "/"))
+	}
+	if r.Force {
+		parts = append(parts, "forced")
+	}
+	if r.Repair != nil {
+		parts = append(parts, "repaired")
+	}
+	return strings.Join(parts, "; ")
+}
+
+func (r Request) auditEntry(action letter.Action) *store.AuditEntry {
+	entry := store.NewAuditEntry("replay", action)
+	entry.Detail = r.Describe()
+	return entry
 }
 
 // Outcome is what became of one letter.
@@ -44,24 +66,52 @@ func (h *Handler) ReplayOne(ctx context.Context, id letter.ID, request Request) 
 	if err != nil {
 		return nil, err
 	}
-	outcomes, err := h.Replay(ctx, []*letter.Letter{l}, request)
+	entry := request.auditEntry(h.Action(request.Actor))
+	entry.Letter = id
+	outcomes, err := h.replay(ctx, []*letter.Letter{l}, request, entry)
 	if err != nil {
 		return nil, err
 	}
+	h.Log.Info("replayed a letter", "id", id, "sent", outcomes[0].Err == nil, "by", request.By)
 	return outcomes[0].Letter, outcomes[0].Err
+}
+
+// plan is what a replay sends, and where.
+type plan struct {
+	resolved
+	edit *letter.Record
+}
+
+func (h *Handler) plan(l *letter.Letter, request Request) (p plan, err error) {
+	if err := l.CanReplay(request.Force, request.Job); err != nil {
+		return p, err
+	}
+	if p.resolved, err = h.Resolver.resolve(&l.Status, request.To); err != nil {
+		return p, err
+	}
+	// The origin partition is the old key's.
+	if p.edit, err = request.Repair.edit(l, h.Formats); p.edit != nil && !letter.SameBytes(p.edit.Key, l.Record.Key) {
+		p.to.Partition = letter.Unknown
+	}
+	return p, err
 }
 
 // attempt follows one letter through claim, send and settlement.
 type attempt struct {
 	*Outcome
-	resolved
+	plan
 	lease   letter.Lease
 	receipt queue.Receipt
 }
 
 // Replay sends whole letters, in order, and returns an outcome for each. An error means that the
 // store failed; the letters that it leaves replaying open again when their leases run out.
+// The caller keeps the audit log.
 func (h *Handler) Replay(ctx context.Context, letters []*letter.Letter, request Request) ([]Outcome, error) {
+	return h.replay(ctx, letters, request, nil)
+}
+
+func (h *Handler) replay(ctx context.Context, letters []*letter.Letter, request Request, audit *store.AuditEntry) ([]Outcome, error) {
 	// A caller who hangs up must not leave a letter half replayed.
 	ctx = context.WithoutCancel(ctx)
 	outcomes := make([]Outcome, len(letters))
@@ -69,47 +119,40 @@ func (h *Handler) Replay(ctx context.Context, letters []*letter.Letter, request 
 	var patience time.Duration
 	for i, l := range letters {
 		a := &attempt{Outcome: &outcomes[i]}
-		if a.Letter, a.Err = l, l.CanReplay(request.Force); a.Err == nil {
-			a.resolved, a.Err = h.Resolver.resolve(&l.Status, request.To)
-		}
-		if a.Err == nil {
+		a.Letter = l
+		if a.plan, a.Err = h.plan(l, request); a.Err == nil {
 			attempts, patience = append(attempts, a), max(patience, a.target.Patience())
 		}
 	}
+	action := h.Action(request.Actor)
 	for _, a := range attempts {
-		a.lease = letter.NewLease(h.action(request.Actor), a.to, patience+leaseMargin)
+		a.lease = letter.NewLease(action, a.to, patience+leaseMargin)
 	}
 
-	attempts, err := h.update(ctx, attempts, func(a *attempt, l *letter.Letter) error {
-		a.lease.Edit = l.AddEdit(request.Value)
+	attempts, err := h.update(ctx, attempts, audit, func(a *attempt, l *letter.Letter) error {
+		a.lease.Edit = l.AddEdit(a.edit)
 		return l.Claim(a.lease, request.Force)
 	})
 	if err != nil {
 		return nil, err
 	}
 	h.send(ctx, attempts, request.Force)
-	if _, err := h.update(ctx, attempts, h.settle); err != nil {
+	if _, err := h.update(ctx, attempts, nil, h.settle); err != nil {
 		return nil, fmt.Errorf("the replay may have been sent, but that could not be recorded: %w", err)
 	}
-	sent := 0
 	for _, a := range attempts {
-		if a.Err = a.result(); a.Err == nil {
-			sent++
-		}
-	}
-	if len(attempts) > 0 {
-		h.Log.Info("replayed letters", "first", attempts[0].Letter.ID, "sent", sent, "failed", len(attempts)-sent, "by", request.By)
+		a.Err = a.result()
 	}
 	return outcomes, nil
 }
 
 // update returns the attempts whose letters took the change.
-func (h *Handler) update(ctx context.Context, attempts []*attempt, apply func(*attempt, *letter.Letter) error) ([]*attempt, error) {
+func (h *Handler) update(ctx context.Context, attempts []*attempt, audit *store.AuditEntry, apply func(*attempt, *letter.Letter) error) ([]*attempt, error) {
 	ctx, cancel := context.WithTimeout(ctx, settleTimeout)
 	defer cancel()
 	changes := make([]*store.Change, len(attempts))
 	for i, a := range attempts {
-		changes[i] = &store.Change{Letter: a.Letter, Apply: func(l *letter.Letter) error { return apply(a, l) }}
+		changes[i] = &store.Change{Letter: a.Letter, Audit: audit, Apply: func(l *letter.Letter) error { return apply(a, l) }}
 	}
 	if err := h.Store.Update(ctx, changes); err != nil {
 		return nil, err
@@ -154,7 +197,7 @@ func (h *Handler) settle(a *attempt, l *letter.Letter) error {
 	if l.Reclaim(h.now()) == nil {
 		return nil
 	}
-	if errors.Is(a.receipt.Err, queue.ErrNeedsForce) {
+	if a.wasHeldBack() {
 		return l.Unclaim(a.lease.Token, h.now())
 	}
 	if a.receipt.Err != nil {
@@ -169,13 +212,17 @@ func (h *Handler) settle(a *attempt, l *letter.Letter) error {
 	return err
 }
 
+func (a *attempt) wasHeldBack() bool {
+	return errors.Is(a.receipt.Err, queue.ErrNeedsForce) || errors.Is(a.receipt.Err, queue.ErrUntried)
+}
+
 // result is nil when the destination has the record, even if the letter came back, or its lease ran
 // out, before that was recorded. The letter's state and history tell the rest.
 func (a *attempt) result() error {
 	switch err := a.receipt.Err; {
 	case err == nil:
 		return nil
-	case errors.Is(err, queue.ErrNeedsForce):
+	case a.wasHeldBack():
 		return err
 	default:
 		return fmt.Errorf("%w: %w", ErrNotSent, err)

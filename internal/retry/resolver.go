@@ -18,8 +18,8 @@ var ErrNoDestination = errors.New("the letter has no destination")
 
 // Destination is where a replay goes. What it leaves empty is taken from the origin.
 type Destination struct {
-	Endpoint string
-	Topic    string
+	Endpoint string `json:"endpoint,omitempty"`
+	Topic    string `json:"topic,omitempty"`
 }
 
 // Route sends the letters of some origins elsewhere. An empty set matches any.

@@ -1,4 +1,4 @@
-// Package retry replays, drops and restores letters.
+// Package retry replays, repairs, drops, restores and purges letters.
 package retry
 
 import (
@@ -29,34 +29,14 @@ type Handler struct {
 type Actor struct {
 	By     string
 	Reason string
+	Job    letter.Job
 }
 
 func (h *Handler) now() letter.Instant { return letter.At(h.Now()) }
 
-func (h *Handler) action(actor Actor) letter.Action {
-	return letter.Action{At: h.now(), By: actor.By, Reason: actor.Reason}
-}
-
-// Drop closes an open letter without sending it.
-func (h *Handler) Drop(ctx context.Context, id letter.ID, actor Actor) (*letter.Letter, error) {
-	return h.change(ctx, id, actor, "dropped a letter", (*letter.Status).Drop)
-}
-
-// Restore opens a dropped letter.
-func (h *Handler) Restore(ctx context.Context, id letter.ID, actor Actor) (*letter.Letter, error) {
-	return h.change(ctx, id, actor, "restored a letter", (*letter.Status).Restore)
-}
-
-func (h *Handler) change(ctx context.Context, id letter.ID, actor Actor, done string, move func(*letter.Status, letter.Action) error) (*letter.Letter, error) {
-	l, err := h.Store.Get(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	if err := h.Store.UpdateOne(ctx, l, func(l *letter.Letter) error { return move(&l.Status, h.action(actor)) }); err != nil {
-		return nil, err
-	}
-	h.Log.Info(done, "id", id, "by", actor.By)
-	return l, nil
+// Action is what an actor does now.
+func (h *Handler) Action(actor Actor) letter.Action {
+	return letter.Action{At: h.now(), By: actor.By, Reason: actor.Reason, Job: actor.Job}
 }
 
 // Reclaim is one pass that opens the letters whose sender died or stalled. It returns how many.

@@ -18,7 +18,9 @@ import (
 
 // The baselines are what a team would write in an afternoon on the same packages.
 // Each runs as a process of its own, as Redrive does.
-var baselines = map[string]func(args []string){"plain-intake": plainIntake, "plain-push": plainPush, "plain-lambda": plainLambda}
+var baselines = map[string]func(args []string){
+	"plain-intake": plainIntake, "plain-push": plainPush, "plain-lambda": plainLambda, "plain-requeuer": plainRequeuer,
+}
 
 const plainIndex = "by-time"
 

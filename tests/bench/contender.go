@@ -91,6 +91,13 @@ func (c *contender) restart() {
 	c.start(c.process.Path, c.process.Args[1:]...).awaitListening()
 }
 
+// awaitStored lets intake finish, and then restarts.
+func (c *contender) awaitStored(count int) {
+	await(10*time.Millisecond, func() bool { return c.stored() == int64(count) })
+	// Positions are saved twice a second, and a shutdown saves the rest.
+	c.restart()
+}
+
 func (c *contender) end() {
 	check(c.process.Process.Signal(syscall.SIGTERM))
 	_ = c.process.Wait()
@@ -120,7 +127,7 @@ func (c *contender) awaitListening() {
 	await(time.Millisecond, func() bool { return c.try(http.MethodGet, "/healthz", nil, io.Discard) == nil })
 }
 
-var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}, Timeout: time.Minute}
+var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}, Timeout: patience}
 
 func (c *contender) try(method, path string, body []byte, answer io.Writer) error {
 	request := must(http.NewRequestWithContext(context.Background(), method, c.url+path, bytes.NewReader(body)))

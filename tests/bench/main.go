@@ -16,6 +16,7 @@ import (
 
 var (
 	letters = flag.Int("letters", 100_000, "size of the standard workload")
+	large   = flag.Int("large", 1_000_000, "size of the large store")
 	rounds  = flag.Int("rounds", 3, "rounds of each measurement")
 	only    = flag.String("only", "", "run only the benchmarks whose names match this expression")
 )
@@ -48,6 +49,7 @@ func main() {
 		{"intake", b.standardIntake},
 		{"shapes", b.otherIntake},
 		{"push", b.push},
+		{"replay", b.replay},
 		{"routes", b.routes},
 		{"older", b.olderRoutes},
 		{"consumer", b.consumer},

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -16,12 +17,13 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/redrive/redrive/internal/api"
 	"github.com/redrive/redrive/tests/workload"
 )
 
 // route is timed over so many calls. Each finds the letters as the one before left them.
 type route struct {
-	// In request, {n} counts the calls from first, and {source} and {origin} are the topics.
+	// In request, {n} counts the calls from first, and {source} and {origin} are the topics, and {group} is a group.
 	request      string
 	calls, first int
 	note         string
@@ -31,20 +33,27 @@ func (b *bench) routes() {
 	const calls = 300
 	var routes []route
 	for _, request := range []string{
-		"GET /v1/letters", "GET /v1/letters?state=all&topic={origin}", "GET /v1/letters?key=order-{n}", "GET /v1/letters/{n}", "GET /v1/stats",
+		"GET /v1/letters", "GET /v1/letters?state=all&topic={origin}", "GET /v1/letters?key=order-{n}", "GET /v1/letters/{n}",
+		"GET /v1/letters?source={source}", "GET /v1/letters?group={group}", "GET /v1/groups", "GET /v1/groups/{group}", "GET /v1/stats",
+		`POST /v1/letters/{n}/preview {"patch": {"city": "Graz"}}`,
 		"POST /v1/letters/{n}/drop", "POST /v1/letters/{n}/restore", "POST /v1/letters/{n}/replay",
 	} {
 		routes = append(routes, route{request: request, calls: calls, first: 1})
 	}
 	toCallback := route{`POST /v1/letters/{n}/replay {"to": {"endpoint": "callback"}}`, calls, calls + 1, ", to a callback"}
-	b.timeRoutes("HTTP routes, median time of one call", 1000, append(routes, toCallback), 2*calls)
+	var rows bytes.Buffer
+	b.timeRoutes("HTTP routes, median time of one call", []int{1000, *large}, append(routes, toCallback), 2*calls,
+		func(store string, c *contender) { timeWholeStore(&rows, store, c) })
+	t := newTable("Work on the whole of the large store", "work\tstore\tletters\tletters/s\tpeak MiB")
+	must(rows.WriteTo(t))
+	check(t.Flush())
 }
 
 func (b *bench) olderRoutes() {
 	const reads, writes, lists = 90, 20, 3
 	f := workload.StandardFailure(0)
 	value, stack := must(json.Marshal(string(workload.Order(0, 1024)))), must(json.Marshal(f.Stack))
-	b.timeRoutes("Routes of the older APIs, median time of one call", 100, []route{
+	b.timeRoutes("Routes of the older APIs, median time of one call", []int{100, *letters}, []route{
 		{"GET /dlq/find/{n}", reads, 1, ""},
 		{"GET /api/dlq/stats", reads, 1, ""},
 		{"GET /api/dlq/stats/{source}", reads, 1, ""},
@@ -59,13 +68,13 @@ func (b *bench) olderRoutes() {
 		{`POST /api/dlq/reprocess {"dltTopic": "{source}", "mainTopic": "{origin}", "maxRecords": 2}`, writes, 1, ", 2 letters"},
 		{fmt.Sprintf(`POST /dlq/push {"message": %s, "exception": %s}`, value, stack), reads, 1, ""},
 		{fmt.Sprintf(`POST /api/dead-letters {"service": "s{n}", "topic": "t", "payload": %s, "exceptionInfo": %s}`, value, stack), reads, 1, ""},
-	}, 4*writes)
+	}, 4*writes, func(string, *contender) {})
 }
 
 // timeRoutes calls a small and a large store in turn, so that both meet the same machine.
-// It verifies that the routes replayed so many letters.
-func (b *bench) timeRoutes(title string, small int, routes []route, replays int) {
-	t := newTable(title, fmt.Sprintf("route\tstore\t%d letters\t%d letters\tratio\tpeak MiB so far", small, *letters))
+// It verifies that the routes replayed so many letters, and then hands on the large store.
+func (b *bench) timeRoutes(title string, sizes []int, routes []route, replays int, then func(store string, large *contender)) {
+	t := newTable(title, fmt.Sprintf("route\tstore\t%d letters\t%d letters\tratio\tpeak MiB so far", sizes[0], sizes[1]))
 	origin, remove := b.fill(standardBacklog(0, 6))
 	defer remove()
 	callback := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
@@ -73,16 +82,10 @@ func (b *bench) timeRoutes(title string, small int, routes []route, replays int)
 	config := filepath.Join(b.folder, "callback.yaml")
 	check(os.WriteFile(config, fmt.Appendf(nil, "endpoints: {http: [{name: callback, url: %q, secret: key}]}", callback.URL), 0o600))
 
-	sizes := []int{small, *letters}
 	var sources []string
 	for _, size := range sizes {
-		load := standardBacklog(size, 1)
-		load.record = func(n int) *kgo.Record {
-			record, failure := workload.Standard(n), workload.StandardFailure(n)
-			failure.Topic = origin[0]
-			record.Headers = failure.Headers()
-			return record
-		}
+		load := failedIn(origin[0], standardBacklog(size, 1))
+		load.compression = kgo.Lz4Compression()
 		filled, remove := b.fill(load)
 		defer remove()
 		sources = append(sources, filled...)
@@ -91,8 +94,7 @@ func (b *bench) timeRoutes(title string, small int, routes []route, replays int)
 		stores := make([]*contender, len(sizes))
 		for i, size := range sizes {
 			stores[i] = b.startRedrive(store, "--config", config, "--kafka", b.kafka, "--topics", sources[i])
-			await(10*time.Millisecond, func() bool { return stores[i].stored() == int64(size) })
-			stores[i].restart()
+			stores[i].awaitStored(size)
 		}
 		for _, r := range routes {
 			times := r.time(stores, sources, origin[0])
@@ -103,17 +105,19 @@ func (b *bench) timeRoutes(title string, small int, routes []route, replays int)
 			if got := c.stats().Replayed; got != int64(replays) {
 				log.Panicf("replayed %d letters, not %d", got, replays)
 			}
-			c.stop()
 		}
+		stores[0].stop()
+		then(store, stores[1])
+		stores[1].stop()
 	}
 	check(t.Flush())
 }
 
 func (r route) time(stores []*contender, sources []string, origin string) []time.Duration {
-	times := make([][]time.Duration, len(stores))
+	times, group := make([][]time.Duration, len(stores)), call[api.Letter](stores[0], http.MethodGet, "/v1/letters/1", "").Group
 	for n := r.first; n < r.first+r.calls; n++ {
 		for i, c := range stores {
-			request := strings.NewReplacer("{n}", strconv.Itoa(n), "{source}", sources[i], "{origin}", origin).Replace(r.request)
+			request := strings.NewReplacer("{n}", strconv.Itoa(n), "{source}", sources[i], "{origin}", origin, "{group}", group).Replace(r.request)
 			parts := append(strings.SplitN(request, " ", 3), "")
 			start := time.Now()
 			check(c.try(parts[0], parts[1], []byte(parts[2]), io.Discard))

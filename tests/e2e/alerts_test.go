@@ -17,7 +17,7 @@ import (
 
 func (s *shop) alertTo(channels ...config.Channel) *shop {
 	s.config.PublicURL = "https://redrive.test"
-	s.config.Alerts = config.Alerts{Every: 20 * time.Millisecond, Threshold: new(int64(1)), Channels: channels}
+	s.config.Alerts = config.Alerts{Every: 20 * time.Millisecond, Threshold: new(int64(1)), Channels: channels, Off: []string{"new-group"}}
 	return s
 }
 

@@ -11,7 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/redrive/redrive/functions/service"
 	"github.com/redrive/redrive/internal/api"
+	"github.com/redrive/redrive/internal/config"
 	"github.com/redrive/redrive/tests/rig"
 	"github.com/redrive/redrive/tests/servers"
 )
@@ -95,6 +97,34 @@ func TestAMistakeStopsTheStartWithAMessage(t *testing.T) {
 		assert.NotZero(t, p.Wait(), flags)
 		assert.Contains(t, p.Log.String(), words)
 		assert.NotContains(t, p.Log.String(), "hunter2")
+	}
+}
+
+func TestAMistakeInARuleOrARetentionStopsTheStart(t *testing.T) {
+	t.Parallel()
+	for text, words := range map[string]string{
+		"recovery: [{name: a, destinations: a}]":                                 `rule 1: it needs "select"`,
+		"recovery: [{name: a, select: {}}]":                                      "name where it may send",
+		"recovery: [{name: a, to: a, select: {state: all}}]":                     "open letters only",
+		"recovery: [{name: a, to: a, select: {where: 'id >'}}]":                  "rule 1: where: line 1, column 5",
+		"recovery: [{name: a, to: a, select: {}, attempts: 0}]":                  "attempts must be from 1",
+		"recovery: [{name: a, to: a, select: {topic: }}]":                        "line 1: topic is empty",
+		"recovery: [{name: a, to: a, select: {}, multiplier: two}]":              "multiplier must be a number",
+		"recovery: [{name: a, to: a, select: {}}, {name: a, to: a, select: {}}]": "another rule is named a",
+		"retention: {replayed: 30d}":                                             "archive: none",
+		"retention: {replayed: 30, archive: none}":                               "a time with a unit",
+		"retention: {replayed: 30d, archive: /var/archive}":                      "file://",
+		"alerts: {off: spikes}":                                                  `"spikes" is not one of`,
+		"alerts: {escalate: {to: pager}}":                                        "no channel has the name",
+		"alerts: {rules: [{name: spike, select: {}}]}":                           "another rule is named spike",
+		"alerts: {rules: [{name: a, select: {since: today}}]}":                   "a time with a zone",
+		"schemaRegistry: registry:8081":                                          "schemaRegistry",
+	} {
+		cfg, err := config.Flags{ConfigText: text, Store: "sqlite://" + t.TempDir() + "/redrive.db"}.Load()
+		if err == nil {
+			_, err = service.New(t.Context(), cfg)
+		}
+		assert.ErrorContains(t, err, words, text)
 	}
 }
 

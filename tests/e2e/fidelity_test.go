@@ -77,6 +77,7 @@ func TestALetterHasTheDocumentedShape(t *testing.T) {
 		"origin": {"endpoint": "default", "topic": "orders", "partition": 2, "offset": 305, "service": "billing"},
 		"failure": {"type": "java.net.SocketTimeoutException", "message": "Timeout order 17", "cause": "java.net.SocketTimeoutException: Timeout order 17"},
 		"format": "spring", "key": {"text": "order-1"}, "value": {"base64": "AAAAAMgGb2sh"}, "schemaId": 200,
+		"decoded": {"problem": "no schema registry is configured; --schema-registry names one"},
 		"headers": [
 			{"name": "a", "value": {"text": "1"}}, {"name": "b", "value": {"text": "2"}}, {"name": "a", "value": {"text": "3"}},
 			{"name": "kafka_dlt-original-topic", "value": {"text": "orders"}},

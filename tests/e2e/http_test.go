@@ -113,6 +113,11 @@ func TestEachRoleMayDoWhatItShould(t *testing.T) {
 		"POST /api/dlq/reprocess": operators, "POST /api/dead-letters": "producer operator admin",
 		"GET /api/dead-letters": readers, "GET /api/dead-letters/{id}": readers,
 		"POST /api/dead-letters/{id}": operators, "DELETE /api/dead-letters/{id}": operators,
+		"POST /v1/letters/{id}/preview": operators, "GET /v1/groups": readers, "GET /v1/groups/{id}": readers,
+		"POST /v1/jobs": operators, "GET /v1/jobs": readers, "GET /v1/jobs/{id}": readers, "GET /v1/jobs/{id}/letters": readers,
+		"POST /v1/jobs/{id}/start": operators, "POST /v1/jobs/{id}/pause": operators, "POST /v1/jobs/{id}/resume": operators, "POST /v1/jobs/{id}/cancel": operators,
+		"GET /v1/rules": readers, "GET /v1/rules/{id}/preview": readers, "GET /v1/audit": readers, "GET /v1/export": readers, "POST /v1/import": "admin",
+		"GET /v1/alerts": readers, "POST /v1/alerts/{id}/acknowledge": operators, "POST /v1/mutes": operators, "DELETE /v1/mutes/{id}": operators,
 		"GET /healthz": anyone, "GET /readyz": anyone,
 	}
 	for path, methods := range rig.Call[struct{ Paths map[string]object }](r.Client, http.StatusOK, "GET /openapi.json", nil).Paths {
@@ -136,6 +141,10 @@ func TestEachRoleMayDoWhatItShould(t *testing.T) {
 			}
 		}
 	}
+
+	purge := as("admin").Plan(object{"action": "purge", "select": object{"state": "all"}})
+	as("operator").Refused(http.StatusForbidden, "admin", rig.JobCommand("start", purge.ID), nil)
+	as("operator").Command("cancel", purge.ID)
 
 	l := as("operator").Act("drop", as("producer").Push(minimal).ID, nil)
 	assert.Equal(t, []string{"a producer", "a operator"}, []string{l.History[0].By, l.History[1].By})

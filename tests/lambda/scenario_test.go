@@ -65,7 +65,7 @@ func failOrders(k *rig.Kafka, orders, dlt string) []*kgo.Record {
 func scenario(t *testing.T, start func(*testing.T, string) deployment) {
 	k, webhook := rig.NewKafka(t), rig.NewReceiver(t)
 	orders, dlt := k.Topic("orders", 1), k.Topic("orders.DLT", 1)
-	d := start(t, configFor(t, k)+fmt.Sprintf("alerts: {every: 20ms, threshold: 2, channels: [{type: webhook, url: %q}]}", webhook.URL))
+	d := start(t, configFor(t, k)+fmt.Sprintf("alerts: {every: 20ms, threshold: 2, off: new-group, channels: [{type: webhook, url: %q}]}", webhook.URL))
 	awaitNotice := func(count int, words string) {
 		rig.Eventually(t, "an alert", func() bool {
 			d.tick()

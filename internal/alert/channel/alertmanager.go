@@ -32,7 +32,7 @@ func (a Alertmanager) Send(ctx context.Context, notices []alert.Notice) error {
 			endsAt = n.At
 		}
 		labels := map[string]string{"alertname": "redrive-" + n.Rule, "severity": a.Severity, "redrive_alert": n.Alert}
-		for name, value := range map[string]string{"endpoint": n.Endpoint, "topic": n.Topic} {
+		for name, value := range map[string]string{"endpoint": n.Endpoint, "topic": n.Topic, "group": n.Group} {
 			if value != "" {
 				labels[name] = value
 			}

@@ -13,6 +13,9 @@ func headline(n alert.Notice) string {
 	if n.Status == alert.Resolved {
 		return "Resolved: " + n.Summary
 	}
+	if n.Escalated {
+		return "Not acknowledged: " + n.Summary
+	}
 	return n.Summary
 }
 

@@ -29,7 +29,7 @@ func (p PagerDuty) Send(ctx context.Context, notices []alert.Notice) error {
 			event["links"] = []map[string]string{{"href": n.Link, "text": "Open in Redrive"}}
 			event["payload"] = map[string]any{
 				"summary": n.Summary, "severity": p.Severity, "source": "redrive", "timestamp": n.At, "class": n.Rule,
-				"custom_details": map[string]any{"topic": n.Topic, "count": n.Count},
+				"custom_details": map[string]any{"topic": n.Topic, "group": n.Group, "count": n.Count},
 			}
 		}
 		if err := p.Receiver.Post(ctx, "", event); err != nil {

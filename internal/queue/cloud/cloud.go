@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"gocloud.dev/gcerrors"
 	"gocloud.dev/pubsub"
 
 	"github.com/redrive/redrive/internal/glob"
@@ -95,21 +96,19 @@ func (e *Endpoint) Permits(name string) error {
 	}
 }
 
+const sendTimeout = 15 * time.Second
+
 // Patience implements queue.Target.
-func (*Endpoint) Patience() time.Duration { return 15 * time.Second }
+func (*Endpoint) Patience() time.Duration { return sendTimeout + queue.StartWindow }
 
 // Send implements queue.Target. It sends one at a time, since gocloud fails a whole batch for one
 // message, and keeps no order among concurrent sends.
 func (e *Endpoint) Send(ctx context.Context, records []queue.Outgoing) []queue.Receipt {
-	receipts := make([]queue.Receipt, len(records))
 	topics, failures := map[string]Topic{}, map[string]error{}
-	for i, out := range records {
-		receipt := &receipts[i]
-		receipt.Partition, receipt.Offset = letter.Unknown, letter.Unknown
+	receipts := queue.InTurn(records, func(out queue.Outgoing) (string, error) {
 		msg, note, err := e.Driver.Write(out)
 		if err != nil {
-			receipt.Err = fmt.Errorf("%s cannot carry this message: %w", out.Topic, err)
-			continue
+			return "", fmt.Errorf("%s cannot carry this message: %w", out.Topic, err)
 		}
 		if topics[out.Topic] == nil && failures[out.Topic] == nil {
 			topics[out.Topic], failures[out.Topic] = e.Driver.Topic(ctx, out.Topic)
@@ -117,10 +116,14 @@ func (e *Endpoint) Send(ctx context.Context, records []queue.Outgoing) []queue.R
 		if err = failures[out.Topic]; err == nil {
 			err = topics[out.Topic].Send(ctx, msg)
 		}
-		if receipt.Note = note; err != nil {
-			receipt.Err = fmt.Errorf("send to %s: %w", out.Topic, err)
+		if err == nil {
+			return note, nil
 		}
-	}
+		if ctx.Err() != nil || gcerrors.Code(err) == gcerrors.ResourceExhausted {
+			err = queue.Outage(err)
+		}
+		return "", fmt.Errorf("send to %s: %w", out.Topic, err)
+	})
 	for _, topic := range topics {
 		if topic != nil {
 			// Every send has had its answer.

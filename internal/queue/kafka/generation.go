@@ -100,7 +100,7 @@ func (*generation) ConsumeClaim(sarama.ConsumerGroupSession, sarama.ConsumerGrou
 }
 
 // findStarts takes the lower of the group's offset and the store's position. If either is missing
-// it takes zero, which the reader corrects to the oldest offset.
+// it takes zero, which the reader corrects to the oldest offset. An imported position needs no group.
 func (g *generation) findStarts(ctx context.Context) error {
 	claims := g.session.Claims()
 	if len(claims) == 0 {
@@ -123,9 +123,11 @@ func (g *generation) findStarts(ctx context.Context) error {
 			p := &partition{topic: s.name, number: number, key: g.endpoint.positionKey(s, number)}
 			if position, known := positions[p.key]; known {
 				p.stored, p.next = &position, position
-				p.next.Offset = 0
-				if block := committed.GetBlock(s.name, number); block != nil {
-					p.next.Offset = max(0, min(block.Offset, position.Offset))
+				p.next.Imported = false
+				if block := committed.GetBlock(s.name, number); block != nil && block.Offset >= 0 {
+					p.next.Offset = min(block.Offset, position.Offset)
+				} else if !position.Imported {
+					p.next.Offset = 0
 				}
 			}
 			g.partitions = append(g.partitions, p)

@@ -25,6 +25,9 @@ var passingErrors = []sarama.KError{
 	sarama.ErrNotEnoughReplicas, sarama.ErrKafkaStorageError,
 }
 
+// After these two the records may be there, so a send does not try again by itself.
+var outages = append([]sarama.KError{sarama.ErrRequestTimedOut, sarama.ErrNotEnoughReplicasAfterAppend}, passingErrors...)
+
 // These blame a record, not the partition.
 var recordErrors = []sarama.KError{sarama.ErrMessageSizeTooLarge, sarama.ErrMessageSetSizeTooLarge, sarama.ErrInvalidRecord}
 

@@ -38,8 +38,10 @@ func (e *Endpoint) Survey(ctx context.Context, positions map[string]letter.Posit
 				status.ExpiredAt = max(status.ExpiredAt, position.ExpiredAt)
 
 				at := topicPartition{s.name, partition}
+				read := max(position.Offset, starts[at])
+				status.Read, status.Ends = append(status.Read, read), append(status.Ends, ends[at])
 				if end, answered := ends[at]; answered {
-					status.Lag += max(0, end-max(position.Offset, starts[at]))
+					status.Lag += max(0, end-read)
 				} else {
 					status.Problem = "a partition has no leader that answers"
 				}

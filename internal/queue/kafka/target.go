@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -58,10 +59,8 @@ func (e *Endpoint) Send(ctx context.Context, records []queue.Outgoing) []queue.R
 // destination is what a send must know about a topic. It is asked for anew each time, because a
 // stale answer would put a key in the wrong partition or overwrite a compacted value.
 type destination struct {
-	err        error
-	partitions int32
-	// risk is why only force allows the topic.
-	risk         error
+	queue.TopicFacts
+	err          error
 	partitioners map[queue.Partitioner]sarama.Partitioner
 }
 
@@ -85,8 +84,7 @@ func (e *Endpoint) describe(ctx context.Context, topic string) *destination {
 		}
 		risk, err := e.compactionRisk(topic)
 		return &destination{
-			partitions:   int32(len(partitions)), //nolint:gosec // Kafka counts them in 32 bits.
-			risk:         risk,
+			TopicFacts:   queue.TopicFacts{Partitions: int32(len(partitions)), Risk: risk}, //nolint:gosec // Kafka counts them in 32 bits.
 			partitioners: map[queue.Partitioner]sarama.Partitioner{},
 		}, err
 	})
@@ -126,15 +124,15 @@ func (d *destination) partitionFor(out queue.Outgoing) (int32, error) {
 	switch {
 	case d.err != nil:
 		return letter.Unknown, d.err
-	case d.risk != nil && !out.Force:
-		return letter.Unknown, d.risk
-	case out.Partition >= 0 && out.Partition < d.partitions:
+	case d.Risk != nil && !out.Force:
+		return letter.Unknown, d.Risk
+	case out.Partition >= 0 && out.Partition < d.Partitions:
 		return out.Partition, nil
 	}
 	if d.partitioners[out.Partitioner] == nil {
 		d.partitioners[out.Partitioner] = partitioners[out.Partitioner](out.Topic)
 	}
-	return d.partitioners[out.Partitioner].Partition(&sarama.ProducerMessage{Key: lossless.Encoder(out.Record.Key)}, d.partitions)
+	return d.partitioners[out.Partitioner].Partition(&sarama.ProducerMessage{Key: lossless.Encoder(out.Record.Key)}, d.Partitions)
 }
 
 func (e *Endpoint) explain(topic string, err error) error {
@@ -147,8 +145,11 @@ func (e *Endpoint) explain(topic string, err error) error {
 		return fmt.Errorf("the record, with Redrive's header, is too large for topic %s; "+
 			"raise its max.message.bytes, or set the endpoint's compression", topic)
 	case errors.Is(err, sarama.ErrOutOfBrokers):
-		return e.unreachable(err)
-	default:
-		return fmt.Errorf("send to %s: %w", topic, err)
+		return queue.Outage(e.unreachable(err))
 	}
+	err = fmt.Errorf("send to %s: %w", topic, err)
+	if code, fromBroker := errors.AsType[sarama.KError](err); errors.Is(err, queue.ErrForbidden) || fromBroker && !slices.Contains(outages, code) {
+		return err
+	}
+	return queue.Outage(err)
 }

@@ -31,6 +31,10 @@ func New(receiver *post.Receiver, timeout time.Duration) queue.Target {
 			Key: wire.BytesOf(out.Record.Key), Value: wire.BytesOf(out.Record.Value), Headers: wire.HeadersOf(out.Record.Headers),
 			Envelope: wire.BytesOf(l.Envelope),
 		}
-		return receiver.Post(ctx, body.ReplayID, body)
+		err := receiver.Post(ctx, body.ReplayID, body)
+		if post.TakesNothing(err) {
+			return queue.Outage(err)
+		}
+		return err
 	}}
 }

@@ -93,14 +93,17 @@ func (d *sqsDriver) Read(ctx context.Context, source string, msg *pubsub.Message
 }
 
 func (d *sqsDriver) Backlog(ctx context.Context, source string) (int64, error) {
-	const waiting = sqstypes.QueueAttributeNameApproximateNumberOfMessages
+	// Those that intake has received, and not yet stored, count too.
+	const waiting, inHand = sqstypes.QueueAttributeNameApproximateNumberOfMessages, sqstypes.QueueAttributeNameApproximateNumberOfMessagesNotVisible
 	out, err := d.client.GetQueueAttributes(ctx, &sqs.GetQueueAttributesInput{
-		QueueUrl: new(d.account + source), AttributeNames: []sqstypes.QueueAttributeName{waiting},
+		QueueUrl: new(d.account + source), AttributeNames: []sqstypes.QueueAttributeName{waiting, inHand},
 	})
 	if err != nil {
 		return 0, err
 	}
-	return strconv.ParseInt(out.Attributes[string(waiting)], 10, 64)
+	visible, visibleErr := strconv.ParseInt(out.Attributes[string(waiting)], 10, 64)
+	hidden, hiddenErr := strconv.ParseInt(out.Attributes[string(inHand)], 10, 64)
+	return visible + hidden, errors.Join(visibleErr, hiddenErr)
 }
 
 func (d *sqsDriver) Topic(ctx context.Context, name string) (cloud.Topic, error) {

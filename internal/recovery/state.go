@@ -1,0 +1,97 @@
+package recovery
+
+import (
+	"context"
+	"encoding/hex"
+	"encoding/json"
+	"maps"
+	"time"
+
+	"github.com/redrive/redrive/internal/letter"
+	"github.com/redrive/redrive/internal/store"
+)
+
+const (
+	rulesTable store.Table = "rules"
+	loopsTable store.Table = "recovered"
+
+	millisPerMinute = 60_000
+	// A message that has not been seen for this long is taken for a new one.
+	loopMemory = 24 * time.Hour
+)
+
+// state is what the store keeps of a rule.
+type state struct {
+	// Selection is the one that Since is for. A rule whose selection changes is a new rule.
+	Selection string         `json:"selection"`
+	Since     letter.Instant `json:"since"`
+	// Floor is a cursor below which every letter was stored before then.
+	Floor string `json:"floor"`
+	// Spent counts the replays of each minute of the last hour.
+	Spent map[int64]int64 `json:"spent,omitempty"`
+}
+
+func selectionOf(r *Rule) string {
+	if !r.Enabled {
+		return ""
+	}
+	encoded, _ := json.Marshal(r.Select.Selection) //nolint:errchkjson // Text and whole numbers.
+	return string(encoded)
+}
+
+// activate notes when a rule began to exist, and forgets that while it is disabled.
+func (h *Handler) activate(ctx context.Context, r *Rule) (state, error) {
+	return store.Edit(ctx, h.Store, rulesTable, r.Name, func(s *state, _ *store.Writes) (err error) {
+		if s.Selection == selectionOf(r) {
+			return store.ErrUnchanged
+		}
+		s.Floor, err = h.Store.CursorOfNow(ctx)
+		s.Selection, s.Since = selectionOf(r), now()
+		return err
+	})
+}
+
+// spent counts the whole of the minute an hour ago, so that no hour ever has more than the budget.
+func (s *state) spent(at letter.Instant) (replays int64) {
+	maps.DeleteFunc(s.Spent, func(minute, _ int64) bool { return minute < int64(at.Add(-time.Hour))/millisPerMinute })
+	for _, n := range s.Spent {
+		replays += n
+	}
+	return replays
+}
+
+func (s *state) spend(replays int, at letter.Instant) {
+	if s.Spent == nil {
+		s.Spent = map[int64]int64{}
+	}
+	s.Spent[int64(at)/millisPerMinute] += int64(replays)
+}
+
+// loop counts the replays of one message. A consumer that drops the redrive-id header makes each of
+// its failures a new letter with no attempts, which would otherwise be replayed for ever.
+type loop struct {
+	Tries int            `json:"tries"`
+	First letter.Instant `json:"first"`
+	Last  letter.Instant `json:"last"`
+}
+
+func loopKey(l *letter.Letter) string {
+	digest := l.MessageDigest()
+	return hex.EncodeToString(digest[:])
+}
+
+func (o loop) hasEndedBefore(l *letter.Letter) bool { return l.CreatedAt > o.Last.Add(loopMemory) }
+
+func (o loop) triesOf(l *letter.Letter) int {
+	if l.CreatedAt < o.First || o.hasEndedBefore(l) {
+		return l.Tries()
+	}
+	return max(o.Tries, l.Tries())
+}
+
+func (o loop) after(l *letter.Letter, at letter.Instant) loop {
+	if o.hasEndedBefore(l) {
+		return loop{Tries: l.Tries() + 1, First: at, Last: at}
+	}
+	return loop{Tries: max(o.Tries, o.triesOf(l)+1), First: o.First, Last: at}
+}
