@@ -1,4 +1,4 @@
-// Command retry is the Lambda function that serves the routes that replay and drop, and reclaims leases on a schedule.
+// Command retry is the Lambda function that serves the routes that replay and drop, and does bulk work on a schedule.
 package main
 
 import (

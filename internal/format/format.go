@@ -51,11 +51,15 @@ type FailureHeaders struct {
 	CauseMessage string
 }
 
+func (h FailureHeaders) names() []string {
+	return []string{h.Type, h.Message, h.Stack, h.CauseType, h.CauseMessage}
+}
+
 // markers lists the headers whose presence shows that the framework wrote the record.
 func (f *Format) markers() []string {
 	names := []string{f.Topic, f.marker}
 	for _, failure := range f.Failures {
-		names = append(names, failure.Type, failure.Message, failure.Stack, failure.CauseType, failure.CauseMessage)
+		names = append(names, failure.names()...)
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" })
 }
@@ -64,7 +68,8 @@ func (f *Format) owns(name string) bool {
 	if name == "" {
 		return false
 	}
-	if name == f.Partition || name == f.Offset || name == f.Service || slices.Contains(f.markers(), name) {
+	inFailure := func(h FailureHeaders) bool { return slices.Contains(h.names(), name) }
+	if slices.Contains([]string{f.Topic, f.marker, f.Partition, f.Offset, f.Service}, name) || slices.ContainsFunc(f.Failures, inFailure) {
 		return true
 	}
 	return slices.ContainsFunc(f.Strip, func(pattern string) bool {

@@ -108,7 +108,7 @@ func (s *Set) Complete(l *letter.Letter, edit letter.Record) letter.Record {
 // Strip returns the application's own headers: those that neither a framework's failure
 // handling nor an earlier replay added.
 func (s *Set) Strip(headers []letter.Header) []letter.Header {
-	var present []*Format
+	present := make([]*Format, 0, 4)
 	if newest := s.detect(headers, ""); newest != nil {
 		present = append(present, newest)
 	}
@@ -117,8 +117,11 @@ func (s *Set) Strip(headers []letter.Header) []letter.Header {
 			present = append(present, m.format)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(headers), func(h letter.Header) bool {
-		return strings.HasPrefix(h.Name, letter.HeaderPrefix) ||
-			slices.ContainsFunc(present, func(f *Format) bool { return f.owns(h.Name) })
-	})
+	var own []letter.Header
+	for _, h := range headers {
+		if !strings.HasPrefix(h.Name, letter.HeaderPrefix) && !slices.ContainsFunc(present, func(f *Format) bool { return f.owns(h.Name) }) {
+			own = append(own, h)
+		}
+	}
+	return own
 }

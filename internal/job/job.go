@@ -11,6 +11,7 @@ import (
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/retry"
 	"github.com/redrive/redrive/internal/search"
+	"github.com/redrive/redrive/internal/store"
 )
 
 var (
@@ -38,6 +39,14 @@ const (
 )
 
 var moves = map[Action]retry.Move{Drop: retry.Drop, Restore: retry.Restore, Purge: retry.Purge}
+
+// part is how much of a letter the action needs.
+func (a Action) part() store.Part {
+	if move, isMove := moves[a]; isMove {
+		return move.Part
+	}
+	return store.Whole
+}
 
 // State is where a job stands.
 type State string

@@ -83,6 +83,7 @@ type runner struct {
 	job    *Job
 	token  uint64
 	merger merger
+	loader loader
 	// batchSize grows while the target keeps up.
 	batchSize int
 }
@@ -101,6 +102,8 @@ func (h *Handler) drive(ctx context.Context, id int64, deadline time.Time, state
 		return err
 	}
 	defer r.keepLease(context.WithoutCancel(ctx), id)()
+	r.loader = loader{store: h.Store, part: r.job.Action.part()}
+	defer r.loader.finish()
 	r.compiled, err = r.job.compile()
 	for err == nil && slices.Contains(states, r.job.State) && time.Now().Before(deadline) && ctx.Err() == nil {
 		if r.job.State == Planning {

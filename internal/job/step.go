@@ -16,8 +16,8 @@ import (
 const (
 	firstBatch = 128
 	// MaxBatch is the most letters that a crash can make a job send twice.
-	MaxBatch      = 1024
-	maxBatchBytes = 8 << 20
+	MaxBatch      = 2048
+	maxBatchBytes = 12 << 20
 
 	// A job with a rate sends a batch this often, or less often if its letters are further apart.
 	rateSlice = 100 * time.Millisecond
@@ -119,13 +119,25 @@ func (r *runner) sendBatch(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b, err := r.act(ctx, members)
+	found, err := r.loader.load(ctx, members)
+	if err != nil {
+		return err
+	}
+	// Only a job at full speed needs it, and one that waits should not act on what it read before.
+	if r.job.Rate == 0 && r.batchSize == MaxBatch && (r.job.Canary == nil || progress.Stage.Left >= 2*MaxBatch) {
+		if next, _, err := r.merger.take(ctx, rest, MaxBatch, maxBatchBytes); err == nil {
+			r.loader.start(ctx, next)
+		}
+	}
+	b, err := r.act(ctx, members, found)
 	if err != nil {
 		return err
 	}
 	rest.Returned = slices.Concat(b.again, rest.Returned)
 	progress.Backlog = rest
-	r.batchSize = min(2*max(1, len(members)-len(b.again)), MaxBatch)
+	if r.batchSize = min(2*r.batchSize, MaxBatch); len(b.again) > 0 {
+		r.batchSize = min(r.batchSize, 2*max(1, len(members)-len(b.again)))
+	}
 
 	sent, failed := int64(len(b.Done)), int64(len(b.Failed))
 	if r.job.Rate > 0 {
@@ -162,19 +174,7 @@ func (p *Progress) weather(blocked letter.ID, now letter.Instant) verdict {
 	return verdict{}
 }
 
-func (r *runner) act(ctx context.Context, members []member) (b batch, err error) {
-	ids := make([]letter.ID, len(members))
-	for i, m := range members {
-		ids[i] = m.id()
-	}
-	move, isMove := moves[r.job.Action]
-	if !isMove {
-		move.Part = store.Whole
-	}
-	found, err := r.Store.Load(ctx, ids, move.Part)
-	if err != nil {
-		return b, err
-	}
+func (r *runner) act(ctx context.Context, members []member, found map[letter.ID]*letter.Letter) (b batch, err error) {
 	var letters []*letter.Letter
 	members = slices.DeleteFunc(slices.Clone(members), func(m member) bool {
 		if found[m.id()] == nil {
@@ -185,9 +185,10 @@ func (r *runner) act(ctx context.Context, members []member) (b batch, err error)
 		return false
 	})
 	var outcomes []retry.Outcome
-	if request := r.request; isMove {
+	if move, isMove := moves[r.job.Action]; isMove {
 		outcomes, err = r.Retry.MoveAll(ctx, move, letters, r.job.actor())
 	} else {
+		request := r.request
 		request.Actor = r.job.actor()
 		outcomes, err = r.Retry.Replay(ctx, letters, request)
 	}

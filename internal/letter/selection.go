@@ -43,9 +43,9 @@ func (s Selection) States() []State {
 // Indexes lists the indexes that each hold all of the selection's letters in a state,
 // the most specific first.
 func (s Selection) Indexes(state State) []Index {
-	if s.State == Replaying {
-		// These are few, and share the index of their key with open letters, which may be many.
-		s.Key = nil
+	if state == Replaying {
+		// The others would hold the open letters too.
+		return []Index{{State: state, Field: ByState}}
 	}
 	return indexes(state, s.Source, s.Topic, s.Group, digestKey(s.Key))
 }

@@ -1,12 +1,17 @@
 package retry
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/queue"
@@ -14,6 +19,9 @@ import (
 )
 
 const (
+	// A batch goes in stages, so that claiming, sending and recording overlap. Only one is sent at a time.
+	stageLength = 512
+
 	settleTimeout = 15 * time.Second
 	// A lease outlasts its send by this much: a claim, the recording of the result, and clocks that differ.
 	leaseMargin = 3 * settleTimeout
@@ -104,7 +112,7 @@ type attempt struct {
 	receipt queue.Receipt
 }
 
-// Replay sends whole letters, in order, and returns an outcome for each. An error means that the
+// Replay sends whole letters, those of each partition in order, and returns an outcome for each. An error means that the
 // store failed; the letters that it leaves replaying open again when their leases run out.
 // The caller keeps the audit log.
 func (h *Handler) Replay(ctx context.Context, letters []*letter.Letter, request Request) ([]Outcome, error) {
@@ -124,26 +132,62 @@ func (h *Handler) replay(ctx context.Context, letters []*letter.Letter, request 
 			attempts, patience = append(attempts, a), max(patience, a.target.Patience())
 		}
 	}
-	action := h.Action(request.Actor)
-	for _, a := range attempts {
-		a.lease = letter.NewLease(action, a.to, patience+leaseMargin)
+	if len(attempts) > stageLength {
+		// A stage is claimed while the one before it is being sent.
+		patience *= 2
+		// Order matters only within a partition, and a stage of few partitions touches fewer brokers and index entries.
+		slices.SortStableFunc(attempts, func(a, b *attempt) int { return cmp.Compare(a.to.Partition, b.to.Partition) })
 	}
+	var stopped atomic.Bool
+	var work errgroup.Group
+	claimed := make(chan []*attempt)
+	work.Go(func() error {
+		defer close(claimed)
+		for stage := range slices.Chunk(attempts, stageLength) {
+			if stopped.Load() {
+				for _, a := range stage {
+					a.Err = queue.ErrUntried
+				}
+				continue
+			}
+			stage, err := h.claim(ctx, stage, request, patience+leaseMargin, audit)
+			if err != nil {
+				return err
+			}
+			claimed <- stage
+		}
+		return nil
+	})
+	for stage := range claimed {
+		if !stopped.Load() {
+			h.send(ctx, stage, request.Force)
+		}
+		stopped.Store(stopped.Load() || slices.ContainsFunc(stage, (*attempt).mustGoAgain))
+		work.Go(func() error { return h.settleAll(ctx, stage) })
+	}
+	if err := work.Wait(); err != nil {
+		return nil, err
+	}
+	return outcomes, nil
+}
 
-	attempts, err := h.update(ctx, attempts, audit, func(a *attempt, l *letter.Letter) error {
+func (h *Handler) claim(ctx context.Context, attempts []*attempt, request Request, length time.Duration, audit *store.AuditEntry) ([]*attempt, error) {
+	action := h.Action(request.Actor)
+	return h.update(ctx, attempts, audit, func(a *attempt, l *letter.Letter) error {
+		a.lease, a.receipt.Err = letter.NewLease(action, a.to, length), queue.ErrUntried
 		a.lease.Edit = l.AddEdit(a.edit)
 		return l.Claim(a.lease, request.Force)
 	})
-	if err != nil {
-		return nil, err
-	}
-	h.send(ctx, attempts, request.Force)
+}
+
+func (h *Handler) settleAll(ctx context.Context, attempts []*attempt) error {
 	if _, err := h.update(ctx, attempts, nil, h.settle); err != nil {
-		return nil, fmt.Errorf("the replay may have been sent, but that could not be recorded: %w", err)
+		return fmt.Errorf("the replay may have been sent, but that could not be recorded: %w", err)
 	}
 	for _, a := range attempts {
 		a.Err = a.result()
 	}
-	return outcomes, nil
+	return nil
 }
 
 // update returns the attempts whose letters took the change.
@@ -210,6 +254,11 @@ func (h *Handler) settle(a *attempt, l *letter.Letter) error {
 		l.Annotate(a.receipt.Note)
 	}
 	return err
+}
+
+// mustGoAgain reports whether a later letter would overtake this one.
+func (a *attempt) mustGoAgain() bool {
+	return errors.Is(a.receipt.Err, queue.ErrOutage) || errors.Is(a.receipt.Err, queue.ErrUntried)
 }
 
 func (a *attempt) wasHeldBack() bool {

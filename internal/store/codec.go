@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
+	"unsafe"
 
 	"github.com/fxamacker/cbor/v2"
 	"github.com/klauspost/compress/s2"
@@ -114,20 +116,20 @@ func compress(plain []byte, scratch *[]byte) []byte {
 	return append(append(make([]byte, 0, 1+len(*scratch)), methodS2), *scratch...)
 }
 
-func decompress(stored []byte) ([]byte, error) {
+func decompress(stored, into []byte) ([]byte, error) {
 	if len(stored) == 0 || stored[0] != methodS2 {
 		return nil, errors.New("missing, or compressed in an unknown way")
 	}
-	return s2.Decode(nil, stored[1:])
+	return s2.Decode(into[:cap(into)], stored[1:])
 }
 
-func decodeBody(stored []byte) (*body, error) {
-	plain, err := decompress(stored)
-	if err != nil {
+// decodeBody keeps nothing in scratch.
+func decodeBody(stored []byte, scratch *[]byte) (_ *body, err error) {
+	if *scratch, err = decompress(stored, *scratch); err != nil {
 		return nil, err
 	}
 	var b body
-	if err := decoder.Unmarshal(plain, &b); err != nil {
+	if err := decoder.Unmarshal(*scratch, &b); err != nil {
 		return nil, err
 	}
 	if len(b.Failures) == 0 || len(b.HeaderNames) != len(b.HeaderValues) {
@@ -142,6 +144,7 @@ func (b *body) content(frames map[string][]byte) (*letter.Content, error) {
 		Identity: b.Identity, Record: letter.Record{Key: b.Key, Value: b.Value},
 		Format: b.Format, Problem: b.Problem, PushedBy: b.PushedBy, Envelope: b.Envelope, Damaged: b.Damaged, Edits: b.Edits,
 	}
+	c.Record.Headers = slices.Grow(c.Record.Headers, len(b.HeaderNames))
 	for i, name := range b.HeaderNames {
 		c.Record.Headers = append(c.Record.Headers, letter.Header{Name: name, Value: b.HeaderValues[i], Type: b.HeaderTypes[i]})
 	}
@@ -159,7 +162,8 @@ func (b *body) content(frames map[string][]byte) (*letter.Content, error) {
 			}
 			c.Record.Headers[i].Value = stack
 		}
-		c.Failures = append(c.Failures, letter.Failure{Type: stored.Type, Message: stored.Message, Stack: string(stack)})
+		text := unsafe.String(unsafe.SliceData(stack), len(stack)) //nolint:gosec // Nothing writes to a letter's bytes, and the trace is most of them.
+		c.Failures = append(c.Failures, letter.Failure{Type: stored.Type, Message: stored.Message, Stack: text})
 	}
 	return c, nil
 }

@@ -129,7 +129,7 @@ func nextBatch(entries []*entry, limit int) (batch []*entry, bytes int64) {
 func (s *shard) insertBatch(ctx context.Context, batch []*entry) error {
 	in := &Insertion{At: time.Now().UnixMilli(), Aliases: map[string]int64{}, Wanted: s.wantedSeqs(batch)}
 	tally := newTally()
-	members := make(indexMembers, len(batch))
+	var members indexMoves
 	for i, e := range batch {
 		in.Identities = append(in.Identities, string(e.identity[:]))
 		in.Heads, in.Bodies = append(in.Heads, e.head), append(in.Bodies, e.body)
@@ -138,9 +138,7 @@ func (s *shard) insertBatch(ctx context.Context, batch []*entry) error {
 		for _, alias := range e.aliases {
 			in.Aliases[string(alias[:])] = int64(i)
 		}
-		for _, index := range e.indexes {
-			members.add(index, int64(i))
-		}
+		members.add(int64(i), e.indexes, nil)
 	}
 	in.Postings = members.postings(&in.Effects, +1)
 	tally.addTo(&in.Effects)

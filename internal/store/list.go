@@ -150,7 +150,7 @@ func (l *layout) narrowest(ctx context.Context, selection letter.Selection) ([]l
 		}
 		picked = append(picked, best)
 	}
-	return slices.Compact(picked), nil
+	return picked, nil
 }
 
 func termsOf(indexes []letter.Index) []Term {

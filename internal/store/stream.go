@@ -92,7 +92,9 @@ func (s *shard) scan(ctx context.Context, r Range) ([]int64, error) {
 		return nil, driverError("scan an index", err)
 	}
 	seqs = slices.DeleteFunc(seqs, func(seq int64) bool { return seq == r.Beyond || seq > r.Beyond != r.Ascending })
+	// A letter that is being replayed is in two of the indexes that a selection of every state may use.
 	slices.Sort(seqs)
+	seqs = slices.Compact(seqs)
 	if !r.Ascending {
 		slices.Reverse(seqs)
 	}

@@ -14,7 +14,7 @@ type Change struct {
 	// Letter is the letter as last loaded. Afterwards it is the letter as stored, or as Apply refused it.
 	Letter *letter.Letter
 	// Apply edits a copy. It is called again, on a fresh copy, if the letter changed meanwhile.
-	// It must replace the content, not edit it.
+	// It must replace the content, not edit it, and may run at the same time as another change's.
 	Apply func(*letter.Letter) error
 	// Audit, if set, is recorded with the edit.
 	Audit *AuditEntry
@@ -31,14 +31,11 @@ func (r *Repository) Update(ctx context.Context, changes []*Change) error {
 	}
 	return byShard(changes,
 		func(c *Change) *shard { return lay.byID(c.Letter.ID) },
-		func(s *shard, changes []*Change) error {
-			for len(changes) > 0 {
-				var err error
-				if changes, err = s.tryChanges(ctx, changes); err != nil {
-					return err
-				}
+		func(s *shard, changes []*Change) (err error) {
+			for err == nil && len(changes) > 0 {
+				changes, err = s.tryChanges(ctx, changes)
 			}
-			return nil
+			return err
 		})
 }
 
@@ -54,8 +51,8 @@ func (r *Repository) UpdateOne(ctx context.Context, l *letter.Letter, apply func
 
 // tryChanges makes one attempt, and returns the changes that are still to be made.
 func (s *shard) tryChanges(ctx context.Context, changes []*Change) (left []*Change, err error) {
-	plan := swapPlan{entering: indexMembers{}, leaving: indexMembers{}, tally: newTally()}
-	edited := map[letter.ID]*letter.Letter{}
+	plan := swapPlan{tally: newTally()}
+	edited := make(map[letter.ID]*letter.Letter, min(len(changes), MaxWrite))
 	var tried, later []*Change
 	for _, c := range changes {
 		if edited[c.Letter.ID] != nil || len(tried) == MaxWrite {
@@ -126,7 +123,7 @@ func (s *shard) reload(ctx context.Context, changes []*Change, seqs []int64) ([]
 type swapPlan struct {
 	swap              Swap
 	enc               encoder
-	entering, leaving indexMembers
+	entering, leaving indexMoves
 	tally             tally
 }
 
@@ -152,8 +149,8 @@ func (p *swapPlan) add(seq int64, before, after *letter.Letter) (err error) {
 	p.swap.Rows = append(p.swap.Rows, row)
 
 	was, is := before.Indexes(), after.Indexes()
-	p.leaving.addMissing(was, is, seq)
-	p.entering.addMissing(is, was, seq)
+	p.leaving.add(seq, was, is)
+	p.entering.add(seq, is, was)
 	var events []letter.Event
 	if before.State != letter.Purged && after.State != letter.Purged {
 		events = after.Events[len(before.Events):]
@@ -172,12 +169,4 @@ func (p *swapPlan) finish() *Swap {
 	p.swap.Add = p.entering.postings(&p.swap.Effects, +1)
 	p.swap.Remove = p.leaving.postings(&p.swap.Effects, -1)
 	return &p.swap
-}
-
-func (m indexMembers) addMissing(indexes, others []letter.Index, seq int64) {
-	for _, index := range indexes {
-		if !slices.Contains(others, index) {
-			m.add(index, seq)
-		}
-	}
 }

@@ -58,7 +58,7 @@ func call[T any](c *contender, method, path, body string) (answer T) {
 func (c *contender) runJob(request string) (letters int64, took time.Duration) {
 	start := time.Now()
 	j := call[api.Job](c, http.MethodPost, "/v1/jobs", request)
-	await(10*time.Millisecond, func() bool {
+	await(20*time.Millisecond, func() bool {
 		j = call[api.Job](c, http.MethodGet, fmt.Sprint("/v1/jobs/", j.ID), "")
 		return j.State != "planning" && j.State != "running"
 	})

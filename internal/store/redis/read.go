@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"fmt"
 	"strconv"
+	"unsafe"
 
 	goredis "github.com/redis/go-redis/v9"
 
@@ -24,7 +25,19 @@ const (
 	cellLength = termLength + 8
 )
 
-func cell(term store.Term, run int64) string { return fmt.Sprintf("%s%08x", term[:], run) }
+func cell(term store.Term, run int64) string { return string(appendCell(nil, term, run)) }
+
+func appendCell(to []byte, term store.Term, run int64) []byte {
+	return appendHex(append(to, term[:]...), run, 8)
+}
+
+// appendHex is fmt's %0*x, at a tenth of the cost.
+func appendHex(to []byte, n int64, digits int) []byte {
+	for shift := 4 * (digits - 1); shift >= 0; shift -= 4 {
+		to = append(to, "0123456789abcdef"[n>>shift&0xf])
+	}
+	return to
+}
 
 // Scan implements store.Driver.
 func (d *Driver) Scan(ctx context.Context, shard int, r store.Range) ([]int64, error) {
@@ -118,7 +131,7 @@ func (d *Driver) All(ctx context.Context, shard int, table store.Table) (map[str
 
 func bytesOf(reply any) []byte {
 	if text, found := reply.(string); found {
-		return []byte(text)
+		return unsafe.Slice(unsafe.StringData(text), len(text)) //nolint:gosec // What a driver returns is only read.
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	_ "embed"
 	"encoding/binary"
-	"fmt"
 
 	goredis "github.com/redis/go-redis/v9"
 
@@ -28,10 +27,13 @@ var (
 
 // A stored head starts with a stamp: the stored time and the version, in hexadecimal.
 const (
-	stampFormat     = "%012x%08x"
 	stampTimeLength = 12
 	stampLength     = 20
 )
+
+func appendStamp(to []byte, createdAt, version int64) []byte {
+	return appendHex(appendHex(to, createdAt, stampTimeLength), version, stampLength-stampTimeLength)
+}
 
 // Insert implements store.Driver.
 func (d *Driver) Insert(ctx context.Context, shard int, in *store.Insertion) (store.Inserted, error) {
@@ -63,17 +65,17 @@ func (d *Driver) Insert(ctx context.Context, shard int, in *store.Insertion) (st
 
 // Swap implements store.Driver.
 func (d *Driver) Swap(ctx context.Context, shard int, swap *store.Swap) ([]int64, error) {
-	var seqs, stamps, heads, bodies []any
+	heads, stamps := make([]any, 0, 2*len(swap.Rows)), make([]byte, 0, stampLength*len(swap.Rows))
+	var bodies []any
 	for _, row := range swap.Rows {
-		seqs = append(seqs, row.Seq)
-		stamps = append(stamps, fmt.Sprintf(stampFormat, row.CreatedAt, row.Version))
-		heads = append(heads, row.Seq, append(fmt.Appendf(nil, stampFormat, row.CreatedAt, row.Version+1), row.Head...))
+		stamps = appendStamp(stamps, row.CreatedAt, row.Version)
+		heads = append(heads, row.Seq, append(appendStamp(make([]byte, 0, stampLength+len(row.Head)), row.CreatedAt, row.Version+1), row.Head...))
 		if row.Body != nil {
 			bodies = append(bodies, row.Seq, row.Body)
 		}
 	}
-	var args []any
-	for _, list := range [][]any{seqs, stamps, heads, bodies, cellEdits(swap), sparseMembers(swap.Add), sparseMembers(swap.Remove)} {
+	args := append(make([]any, 0, 4*len(heads)), stamps)
+	for _, list := range [][]any{heads, bodies, cellEdits(swap), sparseMembers(swap.Add), sparseMembers(swap.Remove)} {
 		args = appendList(args, list)
 	}
 	return d.run(ctx, swapScript, shard, newCall(args).with(&swap.Effects))
@@ -124,7 +126,7 @@ func sparseMembers(postings []store.Posting) (members []any) {
 	for _, posting := range postings {
 		if posting.Sparse {
 			for _, seq := range posting.Seqs {
-				members = append(members, append([]byte(cell(posting.Term, seq/runLength)), byte(seq%runLength))) //nolint:gosec // Below 256.
+				members = append(members, append(appendCell(make([]byte, 0, cellLength+1), posting.Term, seq/runLength), byte(seq%runLength))) //nolint:gosec // Below 256.
 			}
 		}
 	}

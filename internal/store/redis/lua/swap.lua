@@ -1,14 +1,18 @@
 -- Replaces rows whose stamps (stored time and version) are as expected.
--- ARGV: lists of sequence numbers; of their stamps; of number, head, ...; of number, body, ...;
--- of cell, slots to add, slots to remove, ...; of the members that enter and that leave sparse indexes; then the effects.
+-- ARGV: those stamps, end to end; lists of number, head, ...; of number, body, ...; of cell, slots to
+-- add, slots to remove, ...; of the members that enter and that leave sparse indexes; then the effects.
 -- Returns the sequence numbers whose stamps differ. If there are any, nothing is written.
-local seqs, stamps, headArgs, bodyArgs, edits = list(), list(), list(), list(), list()
+local STAMP = 20
+local stamps, headArgs, bodyArgs, edits = arg(), list(), list(), list()
 local enteringRows, leavingRows = list(), list()
 
-local changed = {}
+local seqs, changed = {}, {}
+for i = 1, #headArgs / 2 do
+  seqs[i] = headArgs[2 * i - 1]
+end
 local stored = get(heads, seqs)
 for i = 1, #seqs do
-  if not stored[i] or string.sub(stored[i], 1, #stamps[i]) ~= stamps[i] then
+  if not stored[i] or string.sub(stored[i], 1, STAMP) ~= string.sub(stamps, (i - 1) * STAMP + 1, i * STAMP) then
     changed[#changed + 1] = tonumber(seqs[i])
   end
 end
