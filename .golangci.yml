@@ -47,14 +47,16 @@ linters:
           files: ["**/internal/letter/*.go", "!$test"]
           allow: [$gostd]
         handlers:
-          files: ["**/internal/ingest/*.go", "**/internal/retry/*.go", "**/internal/list/*.go", "**/internal/alert/*.go", "**/internal/job/*.go",
+          files: ["**/internal/ingest/*.go", "**/internal/retry/*.go", "**/internal/list/*.go", "**/internal/alert/*.go", "**/internal/job/*.go", "**/internal/relay/*.go",
             "**/internal/search/*.go", "**/internal/recovery/*.go", "**/internal/retention/*.go", "**/internal/transfer/*.go", "!$test"]
           deny:
             - {pkg: net/http, desc: handlers know no HTTP}
             - {pkg: github.com/danielgtaylor/huma, desc: handlers know no HTTP}
             - {pkg: github.com/redis, desc: handlers know no database}
             - {pkg: github.com/redrive/redrive/internal/store/, desc: handlers know no database}
-            - {pkg: github.com/redrive/redrive/internal/queue/, desc: handlers know no broker}
+            - {pkg: github.com/redrive/redrive/internal/queue/kafka, desc: handlers know no broker}
+            - {pkg: github.com/redrive/redrive/internal/queue/cloud, desc: handlers know no broker}
+            - {pkg: github.com/redrive/redrive/internal/queue/webhook, desc: handlers know no HTTP}
         drivers:
           files: ["**/internal/store/redis/*.go", "**/internal/store/sqlite/*.go", "!$test"]
           deny:

@@ -21,6 +21,10 @@ Parameters:
     Type: CommaDelimitedList
     Default: none
     Description: The dead-letter topics, by exact name. Two may not differ in punctuation alone
+  SendTopicPrefix:
+    Type: String
+    Default: none
+    Description: On MSK, what the topics of the config's producers start with
   MskClusterArn:
     Type: String
     Default: arn:aws:none:::none
@@ -53,6 +57,7 @@ Parameters:
 Conditions:
   HasTopics: !Not [!Equals [!Join ["", !Ref Topics], none]]
   HasMsk: !Not [!Equals [!Ref MskClusterArn, "arn:aws:none:::none"]]
+  SendsToMsk: !And [{Condition: HasMsk}, !Not [!Equals [!Ref SendTopicPrefix, none]]]
   HasScram: !Not [!Equals [!Ref KafkaScramSecretArn, "arn:aws:none:::none"]]
   HasQueues: !Not [!Equals [!Join ["", !Ref SourceQueueArns], "arn:aws:none:::none"]]
   HasDestinations: !Not [!Equals [!Join ["", !Ref DestinationArns], "arn:aws:none:::none"]]
@@ -121,8 +126,15 @@ Resources:
                 Action: [kafka-cluster:CreateTopic, kafka-cluster:WriteData]
                 Resource: !Sub ["${Prefix}/redrive.poison", {Prefix: !Join [":topic/", !Split [":cluster/", !Ref MskClusterArn]]}]
               - !Ref AWS::NoValue
+            - !If
+              - SendsToMsk
+              - Effect: Allow
+                Action: [kafka-cluster:WriteData]
+                Resource: !Sub ["${Prefix}/${SendTopicPrefix}*", {Prefix: !Join [":topic/", !Split [":cluster/", !Ref MskClusterArn]]}]
+              - !Ref AWS::NoValue
       Events:
         Push: {Type: HttpApi, Properties: {Method: POST, Path: /v1/letters}}
+        Send: {Type: HttpApi, Properties: {Method: POST, Path: "/send/{id}"}}
         PushOpaque: {Type: HttpApi, Properties: {Method: POST, Path: /dlq/push}}
         CreateReport: {Type: HttpApi, Properties: {Method: POST, Path: /api/dead-letters}}
 

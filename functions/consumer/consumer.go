@@ -14,6 +14,8 @@ import (
 	"reflect"
 	"time"
 
+	"github.com/redrive/redrive/internal/pacing"
+
 	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/redrive/redrive/internal/logs"
@@ -87,7 +89,7 @@ type NewSubscriber func(group string) (message.Subscriber, error)
 func (c *Consumer) AddHandler(router *message.Router, topic string, newSubscriber NewSubscriber, handle message.NoPublishHandlerFunc) error {
 	groups := map[string]string{topic: c.config.Group}
 	if c.config.Redelivery != nil && RetryTopic(topic) != topic {
-		groups[RetryTopic(topic)] = c.config.Group + retrySuffix
+		groups[RetryTopic(topic)] = RetryGroup(c.config.Group)
 	}
 	subscribers := map[string]message.Subscriber{}
 	for topic, group := range groups {
@@ -131,6 +133,9 @@ func (c *Consumer) guard(next message.HandlerFunc, handler uintptr) message.Hand
 			}
 		}
 
+		if d.Redeliveries > 0 {
+			waiting = context.WithValue(waiting, originKey{}, Origin{d.Topic, d.Partition, d.Offset})
+		}
 		produced, failure := c.attempt(waiting, timeout, msg, next)
 		if failure == nil {
 			return produced, nil
@@ -160,7 +165,7 @@ func (c *Consumer) attempt(ctx context.Context, timeout time.Duration, msg *mess
 		}
 		firstFailure = cmp.Or(firstFailure, time.Now())
 		delay, again := c.config.Retry.next(retries, firstFailure)
-		if !again || !sleep(ctx, delay) {
+		if !again || !pacing.Sleep(ctx, delay) {
 			return nil, err
 		}
 	}
@@ -181,18 +186,8 @@ func (c *Consumer) persist(ctx context.Context, to string, write func(context.Co
 			return err
 		}
 		c.log.Error("cannot hand over a failed message; its partition waits until that works", "to", to, "error", err)
-		if !sleep(ctx, pause) {
+		if !pacing.Sleep(ctx, pause) {
 			return err
 		}
-	}
-}
-
-// sleep reports whether it slept to the end.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return ctx.Err() == nil
-	case <-ctx.Done():
-		return false
 	}
 }

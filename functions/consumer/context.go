@@ -56,7 +56,7 @@ func within[T any](ctx context.Context, timeout time.Duration, work func(context
 // message's correlation id and trace, so that what the handler sends belongs to them too.
 func forHandler(ctx context.Context, msg *message.Message) *message.Message {
 	own := lossless.Plain(msg)
-	delete(own.Metadata, ticketHeader)
+	delete(own.Metadata, lossless.TicketHeader)
 	if id := middleware.MessageCorrelationID(own); id != "" {
 		ctx = WithCorrelationID(ctx, id)
 	}

@@ -17,10 +17,10 @@ import (
 	"github.com/redrive/redrive/internal/wire"
 )
 
-const (
-	deadLetterSuffix = ".DLT"
-	pushTimeout      = 30 * time.Second
-)
+const pushTimeout = 30 * time.Second
+
+// DeadLetterTopic returns the name of a topic's dead-letter topic.
+func DeadLetterTopic(topic string) string { return topic + ".DLT" }
 
 // Push says how to reach Redrive, for consumers that cannot write a topic.
 type Push struct {
@@ -54,7 +54,7 @@ func (c *Consumer) deadLetter(ctx context.Context, d *delivery, failure letter.F
 }
 
 func (c *Consumer) publishDeadLetter(ctx context.Context, d *delivery, origin letter.Origin, failure letter.Failure) error {
-	record, topic := d.record(), d.Topic+deadLetterSuffix
+	record, topic := d.record(), DeadLetterTopic(d.Topic)
 	publish := func(ctx context.Context, failure letter.Failure) error {
 		dead := record
 		dead.Headers = slices.Concat(record.Headers, format.SpringHeaders(origin, failure))

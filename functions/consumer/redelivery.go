@@ -9,7 +9,8 @@ import (
 	"strings"
 	"time"
 
-	wmkafka "github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
+	"github.com/redrive/redrive/internal/pacing"
+
 	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/redrive/redrive/internal/letter"
@@ -17,8 +18,7 @@ import (
 )
 
 const (
-	retrySuffix  = "-retry"
-	ticketHeader = letter.HeaderPrefix + "retry"
+	retrySuffix = "-retry"
 	// A message that is not due after this long goes to the back of the topic. So it delays one
 	// behind it, and a rebalance, which sarama gives a minute, by no more than this.
 	longestWait = 30 * time.Second
@@ -26,6 +26,24 @@ const (
 
 // RetryTopic returns the name of a topic's redelivery topic. The suffix never stacks.
 func RetryTopic(topic string) string { return strings.TrimSuffix(topic, retrySuffix) + retrySuffix }
+
+// RetryGroup returns the name of the consumer group that reads a group's redeliveries.
+func RetryGroup(group string) string { return group + retrySuffix }
+
+// Origin is where a message was first read.
+type Origin struct {
+	Topic     string
+	Partition int32
+	Offset    int64
+}
+
+type originKey struct{}
+
+// Redelivered reports whether a handler's message came through the redelivery topic, and where it was first read.
+func Redelivered(ctx context.Context) (origin Origin, isRedelivery bool) {
+	origin, isRedelivery = ctx.Value(originKey{}).(Origin)
+	return origin, isRedelivery
+}
 
 // ticket goes with a message through the redelivery topic, as JSON in one header.
 type ticket struct {
@@ -49,29 +67,22 @@ type delivery struct {
 }
 
 func (c *Consumer) receive(msg *message.Message) *delivery {
-	ctx := msg.Context()
-	topic := message.SubscribeTopicFromCtx(ctx)
+	at := lossless.ReadingOf(msg)
 	d := &delivery{message: msg}
 	// Anywhere but on its own redelivery topic, a ticket was only copied along with other headers.
-	if text := msg.Metadata.Get(ticketHeader); text != "" && json.Unmarshal([]byte(text), &d.ticket) == nil && RetryTopic(d.Topic) == topic {
+	if text := msg.Metadata.Get(lossless.TicketHeader); text != "" && json.Unmarshal([]byte(text), &d.ticket) == nil && RetryTopic(d.Topic) == at.Topic {
 		return d
 	}
-	d.ticket = ticket{Group: c.config.Group, Topic: topic, Partition: letter.Unknown, Offset: letter.Unknown}
-	if partition, fromKafka := wmkafka.MessagePartitionFromCtx(ctx); fromKafka {
-		d.Partition = partition
-		d.Offset, _ = wmkafka.MessagePartitionOffsetFromCtx(ctx)
-		if at, _ := wmkafka.MessageTimestampFromCtx(ctx); at.Year() <= 9999 {
-			d.Timestamp = at.UTC()
-		}
+	d.ticket = ticket{Group: c.config.Group, Topic: at.Topic, Partition: at.Partition, Offset: at.Offset}
+	if at.Time.Year() <= 9999 {
+		d.Timestamp = at.Time.UTC()
 	}
 	return d
 }
 
 // record returns the message as it was first read.
 func (d *delivery) record() letter.Record {
-	record := lossless.RecordOf(d.message)
-	record.Headers = slices.DeleteFunc(record.Headers, func(h letter.Header) bool { return h.Name == ticketHeader })
-	return record
+	return lossless.WithoutTicket(lossless.RecordOf(d.message))
 }
 
 // awaitDue returns false when the message should go to the back of the topic instead, or ctx has ended.
@@ -82,7 +93,7 @@ func (d *delivery) awaitDue(ctx context.Context) bool {
 	}
 	// The wait counts from when it was written, so that a backlog goes round once in that time.
 	patience := min(time.Until(d.Queued.Add(longestWait)), longestWait)
-	return sleep(ctx, min(untilDue, patience)) && untilDue <= patience
+	return pacing.Sleep(ctx, min(untilDue, patience)) && untilDue <= patience
 }
 
 // scheduleNext reports whether there is to be another redelivery.
@@ -107,7 +118,7 @@ func (c *Consumer) redeliver(ctx context.Context, d *delivery) error {
 		return err
 	}
 	record, topic := d.record(), RetryTopic(d.Topic)
-	record.Headers = append(record.Headers, letter.Header{Name: ticketHeader, Value: text})
+	record.Headers = append(slices.Clip(record.Headers), letter.Header{Name: lossless.TicketHeader, Value: text})
 	return c.persist(ctx, topic, func(ctx context.Context) error {
 		return c.config.Publisher.Publish(topic, lossless.NewMessage(ctx, record, d.Partition))
 	}, isTooLarge)

@@ -48,6 +48,20 @@ type (
 	RecoveryRule = config.RecoveryRule
 	// Retention archives and purges old letters.
 	Retention = config.Retention
+	// Producers take records over HTTP.
+	Producers = config.Producers
+	// RelayProducer sends what is posted to it to a topic.
+	RelayProducer = config.Producer
+	// Consumers deliver records over HTTP.
+	Consumers = config.Consumers
+	// RelayConsumer posts the records of some topics to a callback.
+	RelayConsumer = config.Consumer
+	// Callback is where a consumer posts.
+	Callback = config.Callback
+	// Credentials say who may post to a producer, or what a consumer shows its callback.
+	Credentials = config.Credentials
+	// DeadLetter says how often a consumer's record comes again before it is a dead letter.
+	DeadLetter = config.DeadLetter
 	// SchemaRegistry decodes Avro, Protobuf and JSON Schema values.
 	SchemaRegistry = config.SchemaRegistry
 )

@@ -101,6 +101,7 @@ func (s *Service) Run(ctx context.Context) error {
 	for _, pass := range s.app.Passes() {
 		shared.AddTick(pass.Name, router.NewTicker(pass.Schedule), pass.Run)
 	}
+	s.app.AddConsumers(shared)
 	return shared.Run(ctx)
 }
 

@@ -11,6 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus/collectors"
+
+	"github.com/redrive/redrive/internal/relay"
+
 	"github.com/redrive/redrive/internal/letter"
 
 	"github.com/redrive/redrive/internal/alert"
@@ -44,6 +48,7 @@ type Functions struct {
 	Recovery *recovery.Handler
 	Transfer *transfer.Handler
 	Alerts   *alert.Handler
+	Relay    *relay.Relay
 	// Checks are what must work for the process to be ready, by name.
 	Checks map[string]func(context.Context) error
 	// BasePath is the prefix under which callers reach the API, and which they have lost by the time they get here.
@@ -65,6 +70,29 @@ type API struct {
 
 // New registers every route. To get the OpenAPI document alone, Functions may be empty.
 func New(functions Functions) *API {
+	a := newBare(functions)
+	a.addPush()
+	a.addReads()
+	a.addActions()
+	a.addGroups()
+	a.addJobs()
+	a.addRules()
+	a.addAlerts()
+	a.addTransfer()
+	a.addAudit()
+	a.addStats()
+	a.addProbes()
+	a.addMetrics(auth.Viewer, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), storeCollector{a})
+	a.addDocs()
+	a.addSend()
+	a.addOpaqueRoutes()
+	a.addTopicRoutes()
+	a.addReportRoutes()
+	a.documentDialects()
+	return a
+}
+
+func newBare(functions Functions) *API {
 	config := huma.DefaultConfig("Redrive", "1")
 	config.Info.Description = "Collects dead letters, shows what broke, and replays them exactly."
 	config.Info.License = &huma.License{Name: "Apache-2.0", Identifier: "Apache-2.0"}
@@ -81,23 +109,6 @@ func New(functions Functions) *API {
 
 	a := &API{Functions: functions, mux: http.NewServeMux()}
 	a.huma = humago.New(a.mux, config)
-	a.addPush()
-	a.addReads()
-	a.addActions()
-	a.addGroups()
-	a.addJobs()
-	a.addRules()
-	a.addAlerts()
-	a.addTransfer()
-	a.addAudit()
-	a.addStats()
-	a.addProbes()
-	a.addMetrics()
-	a.addDocs()
-	a.addOpaqueRoutes()
-	a.addTopicRoutes()
-	a.addReportRoutes()
-	a.documentDialects()
 	return a
 }
 
@@ -133,7 +144,7 @@ func register[In, Out any](a *API, role auth.Role, op huma.Operation, handle fun
 	function := functionFor(role)
 	if a.Only != "" && a.Only != function {
 		op.Middlewares = append(op.Middlewares, func(ctx huma.Context, _ func(huma.Context)) {
-			_ = huma.WriteErr(a.huma, ctx, http.StatusNotFound, fmt.Sprintf("the %s function serves this route, and this is %s", function, a.Only))
+			_ = huma.WriteErr(a.huma, ctx, http.StatusNotFound, a.servedElsewhere(function))
 		})
 	}
 	op.Extensions = map[string]any{FunctionExtension: function}

@@ -27,3 +27,7 @@ func functionFor(role auth.Role) Function {
 		return List
 	}
 }
+
+func (a *API) servedElsewhere(function Function) string {
+	return "the " + string(function) + " function serves this route, and this is " + string(a.Only)
+}

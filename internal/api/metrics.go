@@ -8,7 +8,6 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/redrive/redrive/internal/auth"
@@ -18,14 +17,16 @@ import (
 
 const scrapeTimeout = 5 * time.Second
 
-func (a *API) addMetrics() {
+func (a *API) addMetrics(role auth.Role, own ...prometheus.Collector) {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), storeCollector{a})
+	if registry.MustRegister(own...); a.Relay != nil {
+		registry.MustRegister(a.Relay.Metrics.Collectors()...)
+	}
 	exposition := promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
 
-	register(a, auth.Viewer, huma.Operation{
+	register(a, role, huma.Operation{
 		OperationID: "getMetrics", Method: http.MethodGet, Path: "/metrics", Tags: []string{operationsTag},
-		Summary: "Prometheus metrics", Description: "The counts are the store's, so every process reports the same.",
+		Summary: "Prometheus metrics", Description: "The relay's counts are this process's. The others are the store's, so every process reports the same.",
 		Responses: map[string]*huma.Response{"200": {
 			Description: "OK", Content: map[string]*huma.MediaType{"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}}},
 		}},

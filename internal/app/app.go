@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/url"
 	"strings"
@@ -38,6 +39,7 @@ type App struct {
 	Clusters map[string]*kafka.Endpoint
 	Clouds   map[string]*cloud.Endpoint
 
+	publishers     []io.Closer
 	hasAlerts      bool
 	retention      *retention.Handler
 	sourcesChanged chan struct{}
@@ -87,11 +89,14 @@ func (a *App) build(ctx context.Context, cfg *config.Config, o Options) error {
 	if err := errors.Join(authErr, formatsErr, alertsErr, targetsErr, registriesErr, retentionErr); err != nil {
 		return err
 	}
+	// On Lambda nothing keeps running, so a consumer only takes the replays of its dead letters.
+	relayRoutes, relayErr := a.buildRelay(cfg, targets, !o.IsDelivered)
 	resolver, resolverErr := config.NewResolver(cfg, targets)
 	recoveryRules, recoveryErr := config.RecoveryRules(cfg, targets)
-	if err := errors.Join(resolverErr, recoveryErr); err != nil {
+	if err := errors.Join(relayErr, resolverErr, recoveryErr); err != nil {
 		return err
 	}
+	resolver.Routes = append(resolver.Routes, relayRoutes...)
 	if err := a.openStore(ctx, cfg.Store, o.OpenSQLite); err != nil {
 		return err
 	}
@@ -127,14 +132,14 @@ func (a *App) sources() (surveyors map[string]queue.Surveyor, defaultEndpoint st
 	return surveyors, defaultEndpoint
 }
 
-// connect returns everywhere that a replay can go, by name.
-func (a *App) connect(ctx context.Context, cfg *config.Config, o Options) (map[string]queue.Target, error) {
+func kafkaCheck(endpoint string) string { return "kafka (endpoint " + endpoint + ")" }
+
+func (a *App) connectKafka(cfg *config.Config, o Options) error {
 	clusters, err := config.KafkaEndpoints(cfg)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	a.Clusters, a.sourcesChanged = map[string]*kafka.Endpoint{}, make(chan struct{}, 1)
-	targets := map[string]queue.Target{}
 	for _, settings := range clusters {
 		settings.IsDelivered, settings.DeliveredTopics = o.IsDelivered, o.DeliveredTopics
 		settings.OnChange = func() {
@@ -145,10 +150,21 @@ func (a *App) connect(ctx context.Context, cfg *config.Config, o Options) (map[s
 		}
 		cluster, err := kafka.NewEndpoint(settings, a.Log)
 		if err != nil {
-			return nil, fmt.Errorf("endpoint %s: %w", settings.Name, err)
+			return fmt.Errorf("endpoint %s: %w", settings.Name, err)
 		}
-		a.Clusters[settings.Name], targets[settings.Name] = cluster, cluster
-		a.Checks["kafka (endpoint "+settings.Name+")"] = cluster.Health
+		a.Clusters[settings.Name], a.Checks[kafkaCheck(settings.Name)] = cluster, cluster.Health
+	}
+	return nil
+}
+
+// connect returns everywhere that a replay can go, by name.
+func (a *App) connect(ctx context.Context, cfg *config.Config, o Options) (map[string]queue.Target, error) {
+	if err := a.connectKafka(cfg, o); err != nil {
+		return nil, err
+	}
+	targets := map[string]queue.Target{}
+	for name, cluster := range a.Clusters {
+		targets[name] = cluster
 	}
 
 	var errs []error
@@ -178,6 +194,9 @@ func (a *App) connect(ctx context.Context, cfg *config.Config, o Options) (map[s
 // Close ends the connections.
 func (a *App) Close() error {
 	var errs []error
+	for _, publisher := range a.publishers {
+		errs = append(errs, publisher.Close())
+	}
 	for _, cluster := range a.Clusters {
 		errs = append(errs, cluster.Close())
 	}

@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"strings"
+	"path/filepath"
+	"runtime"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -15,25 +16,34 @@ import (
 const (
 	exitFailed = 1
 	exitUsage  = 2
+
+	heapFloor = 48 << 20
 )
 
 type commands struct {
 	Serve serve `cmd:"" help:"Collect dead letters, and serve the API."`
+	Relay relay `cmd:"" help:"Pass records between HTTP and Kafka, as melp does. Needs no store."`
 }
 
-// Main runs the command and returns its exit code.
-func Main(args []string) int {
+// Main runs the command and returns its exit code. Under the name melp, the program is the relay.
+func Main(program string, args []string) int {
+	if filepath.Base(program) == "melp" {
+		args = append([]string{"relay"}, args...)
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	// Redrive holds little and passes much through, so the collector would run all the time. This
+	// is never touched, and only lets that much more garbage gather first.
+	defer runtime.KeepAlive(make([]byte, heapFloor))
 	// A second signal then ends the process at once.
 	context.AfterFunc(ctx, stop)
 
-	forgetEmptyVariables()
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
 	parser := kong.Must(&commands{}, kong.Name("redrive"), kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Description("Redrive collects dead letters, shows what broke, and replays them exactly.\n\nTry it: redrive serve --demo"))
+	forgetEmptyVariables(parser.Model)
 	command, err := parser.Parse(args)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "redrive: %v\nRun redrive --help for the commands and flags.\n", err)
@@ -46,11 +56,15 @@ func Main(args []string) int {
 	return 0
 }
 
-// forgetEmptyVariables makes REDRIVE_X= mean "not set", which is what a Compose file or a chart means by it.
-func forgetEmptyVariables() {
-	for _, variable := range os.Environ() {
-		if name, value, _ := strings.Cut(variable, "="); value == "" && strings.HasPrefix(name, "REDRIVE_") {
-			_ = os.Unsetenv(name)
+// forgetEmptyVariables makes X= mean "not set" for each flag's variable, which is what a Compose file or a chart means by it.
+func forgetEmptyVariables(model *kong.Application) {
+	for _, command := range model.Children {
+		for _, flag := range command.Flags {
+			for _, name := range flag.Envs {
+				if os.Getenv(name) == "" {
+					_ = os.Unsetenv(name)
+				}
+			}
 		}
 	}
 }

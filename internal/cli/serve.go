@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"runtime"
 
 	goredis "github.com/redis/go-redis/v9"
 
@@ -14,8 +13,6 @@ import (
 	"github.com/redrive/redrive/internal/config"
 	"github.com/redrive/redrive/internal/demo"
 )
-
-const heapFloor = 48 << 20
 
 type serve struct {
 	config.Flags `embed:""`
@@ -32,9 +29,6 @@ func (s *serve) Run(ctx context.Context) (err error) {
 		return err
 	}
 	goredis.SetLogger(redisLogger{log})
-	// Redrive holds little and passes much through, so the collector would run all the time. This
-	// is never touched, and only lets that much more garbage gather first.
-	defer runtime.KeepAlive(make([]byte, heapFloor))
 
 	var shop *demo.Demo
 	if s.Demo {

@@ -31,6 +31,14 @@ type Config struct {
 	Auth      Auth              `yaml:"auth"`
 	Alerts    Alerts            `yaml:"alerts"`
 	Log       Log               `yaml:"log"`
+
+	// The rest are the relay's. ReconnectDelay is 10 seconds if it is not set, and ReconnectJitter 2.
+	APIVersion      string         `yaml:"apiVersion"`
+	Producers       Producers      `yaml:"producers"`
+	Consumers       Consumers      `yaml:"consumers"`
+	Metrics         Metrics        `yaml:"metrics"`
+	ReconnectDelay  *time.Duration `yaml:"reconnectDelay"`
+	ReconnectJitter *time.Duration `yaml:"reconnectJitter"`
 }
 
 // DefaultListen is the HTTP address when none is given.

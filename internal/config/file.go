@@ -1,16 +1,19 @@
 package config
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"os"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/redrive/redrive/internal/wire"
 
@@ -20,33 +23,46 @@ import (
 const maxFileBytes = 1 << 20
 
 // ReadFile reads a YAML file, with ${NAME} replaced from the environment.
-func ReadFile(path string) (Config, error) {
+func ReadFile(path string) (Config, error) { return ReadFileWith(path, Reading{}) }
+
+// Reading says how to read a file.
+type Reading struct {
+	// Relaxed passes over unknown keys.
+	Relaxed bool
+}
+
+// ReadFileWith is ReadFile in another way.
+func ReadFileWith(path string, how Reading) (Config, error) {
 	file, err := os.Open(path) //nolint:gosec // The operator chooses the path.
 	if err != nil {
 		return Config{}, fmt.Errorf("read the config: %w", err)
 	}
 	defer file.Close()
 	var c Config
-	if err := decode(file, &c); err != nil {
+	if err := how.decode(file, &c); err != nil {
 		return Config{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return c, nil
 }
 
-func decode(file io.Reader, into *Config) error {
-	limited := &io.LimitedReader{R: file, N: maxFileBytes + 1}
-	decoder := yaml.NewDecoder(limited)
+func (how Reading) decode(file io.Reader, into *Config) error {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxFileBytes+1))
+	if err != nil {
+		return err
+	}
+	if len(text) > maxFileBytes {
+		return fmt.Errorf("the file is larger than %d bytes", maxFileBytes)
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(hideBraces(text)))
 	var root *yaml.Node
 	for {
 		var document yaml.Node
 		err := decoder.Decode(&document)
 		switch {
-		case limited.N == 0:
-			return fmt.Errorf("the file is larger than %d bytes", maxFileBytes)
 		case errors.Is(err, io.EOF) && root == nil:
 			return nil
 		case errors.Is(err, io.EOF):
-			if err := (checker{}).check(root, reflect.TypeFor[Config](), "the file"); err != nil {
+			if err := (checker{how, map[*yaml.Node]reflect.Type{}}).check(root, reflect.TypeFor[Config](), "the file"); err != nil {
 				return err
 			}
 			return root.Decode(into)
@@ -66,7 +82,7 @@ func explainSyntax(err error) error {
 	case strings.Contains(text, "alphabetic or numeric"), strings.Contains(text, "unknown anchor"):
 		return fmt.Errorf(`%w; a value that starts with * or & needs quotes, as in "*.DLT"`, err)
 	case strings.Contains(text, "did not find expected ','"):
-		return fmt.Errorf(`%w; within { } or [ ], a ${NAME} needs quotes`, err)
+		return fmt.Errorf(`%w; within { } or [ ], a value that has such a bracket itself needs quotes`, err)
 	case strings.Contains(text, "cannot start any token"):
 		return fmt.Errorf("%w; look for a tab in place of spaces, a ``` line, or a value that starts with @ or %% and needs quotes", err)
 	case strings.Contains(text, "mapping values are not allowed"):
@@ -81,7 +97,10 @@ func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
 // checker compares a document with the Go type that it is for, and fills in its variables.
 // yaml's own errors would name Go types, and quote values that may be secrets.
 // It remembers what it has seen, so that aliases can neither loop nor multiply.
-type checker map[*yaml.Node]reflect.Type
+type checker struct {
+	Reading
+	seen map[*yaml.Node]reflect.Type
+}
 
 var yamlUnmarshaler = reflect.TypeFor[yaml.Unmarshaler]()
 
@@ -92,8 +111,8 @@ func (c checker) check(node *yaml.Node, t reflect.Type, name string) error {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	previous, seen := c[node]
-	if c[node] = t; previous == t || isNull(node) {
+	previous, seen := c.seen[node]
+	if c.seen[node] = t; previous == t || isNull(node) {
 		return nil
 	}
 	wanted, kind := "a single value", yaml.ScalarNode
@@ -130,7 +149,9 @@ func (c checker) checkKeys(node *yaml.Node, t reflect.Type, name string) error {
 	fields := map[string]reflect.Type{}
 	if t.Kind() == reflect.Struct {
 		for field := range t.Fields() {
-			fields[field.Tag.Get("yaml")] = field.Type
+			if field.IsExported() {
+				fields[field.Tag.Get("yaml")] = field.Type
+			}
 		}
 	}
 	for pair := range slices.Chunk(node.Content, 2) {
@@ -142,7 +163,12 @@ func (c checker) checkKeys(node *yaml.Node, t reflect.Type, name string) error {
 		case key.ShortTag() == "!!merge":
 			valueType = t
 		case t.Kind() == reflect.Map:
+			if err := c.check(key, t.Key(), name); err != nil {
+				return err
+			}
 			valueType = t.Elem()
+		case valueType == nil && c.Relaxed:
+			continue
 		case valueType == nil:
 			// Without a space after the colon, key and value are one word, and the value may be a secret.
 			word, _, _ := strings.Cut(key.Value, ":")
@@ -175,23 +201,4 @@ func checkValue(node *yaml.Node, t reflect.Type, name string) error {
 		return fmt.Errorf("line %d: %s must be %s", node.Line, name, wanted)
 	}
 	return nil
-}
-
-var variable = regexp.MustCompile(`\$?\$\{(\w+)\}`)
-
-// expand works on parsed values, so that no character of a secret can change the file's structure.
-func expand(node *yaml.Node) (err error) {
-	before := node.Value
-	node.Value = variable.ReplaceAllStringFunc(before, func(reference string) string {
-		if strings.HasPrefix(reference, "$$") {
-			return reference[1:]
-		}
-		name := reference[2 : len(reference)-1]
-		value, isSet := os.LookupEnv(name)
-		if !isSet {
-			err = fmt.Errorf("line %d: the environment variable %s is not set", node.Line, name)
-		}
-		return value
-	})
-	return err
 }

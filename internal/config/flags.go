@@ -47,7 +47,7 @@ func (f Flags) Load() (Config, error) {
 	case f.Config != "":
 		c, err = ReadFile(f.Config)
 	case f.ConfigText != "":
-		if err = decode(strings.NewReader(f.ConfigText), &c); err != nil {
+		if err = (Reading{}).decode(strings.NewReader(f.ConfigText), &c); err != nil {
 			err = fmt.Errorf("the config's text: %w", err)
 		}
 	}

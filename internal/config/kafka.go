@@ -60,6 +60,16 @@ func checkPatterns(patterns []string) error {
 	return nil
 }
 
+// CheckTopics takes exact names.
+func CheckTopics(topics ...string) error {
+	for _, topic := range topics {
+		if !kafka.IsTopicName(topic) {
+			return fmt.Errorf("%q is not the name of a topic", topic)
+		}
+	}
+	return nil
+}
+
 func (e *KafkaEndpoint) connection(into *kafka.Config) (err error) {
 	if len(e.Endpoint) == 0 {
 		return errors.New(`it has no address; set "endpoint" to host:port`)
@@ -71,6 +81,9 @@ func (e *KafkaEndpoint) connection(into *kafka.Config) (err error) {
 		}
 		if strings.Contains(address, "@") {
 			return errors.New(`a user and password go in "key" and "secret", not in the address`)
+		}
+		if scheme != "" && !strings.Contains(address, ":") {
+			address += ":9092"
 		}
 		_, port, err := net.SplitHostPort(address)
 		if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {

@@ -40,14 +40,11 @@ func NewCallback(e HTTPEndpoint) (queue.Target, error) {
 func NewResolver(c *Config, targets map[string]queue.Target) (*retry.Resolver, error) {
 	resolver := &retry.Resolver{Targets: targets}
 	for i, route := range c.Routes {
-		partitioner := queue.Partitioner(strings.ToLower(strings.ReplaceAll(route.Partitioner, "-", "")))
-		switch {
-		case !slices.Contains([]queue.Partitioner{"", queue.Murmur2, queue.FNV1a, queue.CRC32}, partitioner):
-			return nil, fmt.Errorf("route %d: partitioner %q is not one of murmur2, fnv1a and crc32", i+1, route.Partitioner)
-		case route.To == Destination{} && partitioner == "":
+		if route.To == (Destination{}) && route.Partitioner == "" {
 			return nil, fmt.Errorf(`route %d has no "to"`, i+1)
 		}
-		if err := route.To.check(targets); err != nil {
+		partitioner, err := ParsePartitioner(route.Partitioner)
+		if err := cmp.Or(err, route.To.check(targets)); err != nil {
 			return nil, fmt.Errorf("route %d: %w", i+1, err)
 		}
 		resolver.Routes = append(resolver.Routes, retry.Route{
@@ -57,6 +54,15 @@ func NewResolver(c *Config, targets map[string]queue.Target) (*retry.Resolver, e
 		})
 	}
 	return resolver, nil
+}
+
+// ParsePartitioner takes no name for the default.
+func ParsePartitioner(name string) (queue.Partitioner, error) {
+	partitioner := queue.Partitioner(strings.ToLower(strings.ReplaceAll(name, "-", "")))
+	if !slices.Contains([]queue.Partitioner{"", queue.Murmur2, queue.FNV1a, queue.CRC32}, partitioner) {
+		return "", fmt.Errorf("partitioner %q is not one of murmur2, fnv1a and crc32", name)
+	}
+	return partitioner, nil
 }
 
 func (d Destination) check(targets map[string]queue.Target) error {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/redrive/redrive/internal/pacing"
+
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/queue"
 	"github.com/redrive/redrive/internal/retry"
@@ -44,12 +46,8 @@ func (r *runner) advance(ctx context.Context) error {
 	if wait <= 0 {
 		return r.inTurn(ctx, r.sendBatch)
 	}
-	select {
-	case <-time.After(min(wait, pollEvery)):
-		return r.refresh(ctx)
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	pacing.Sleep(ctx, min(wait, pollEvery))
+	return r.refresh(ctx)
 }
 
 // watchCanary pauses the job, or widens its step, when it is time to.

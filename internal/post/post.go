@@ -33,14 +33,22 @@ type Receiver struct {
 	signer  *webhooks.Webhook
 }
 
-// NewReceiver checks the URL. With a secret, bodies are signed as Standard Webhooks specifies.
-func NewReceiver(location, secret string, headers map[string]string) (*Receiver, error) {
-	// The URL is never quoted, since it often holds a secret.
-	if u, err := url.Parse(location); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+// ParseURL never quotes the URL in its error, since one often holds a secret.
+func ParseURL(location string) (*url.URL, error) {
+	u, err := url.Parse(location)
+	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, errors.New("url must be a whole http:// or https:// URL")
 	}
+	return u, nil
+}
+
+// NewReceiver checks the URL. With a secret, bodies are signed as Standard Webhooks specifies.
+func NewReceiver(location, secret string, headers map[string]string) (*Receiver, error) {
+	_, err := ParseURL(location)
+	if err != nil {
+		return nil, err
+	}
 	r := &Receiver{url: location, headers: headers}
-	var err error
 	if strings.HasPrefix(secret, "whsec_") {
 		r.signer, err = webhooks.NewWebhook(secret)
 	} else if secret != "" {
@@ -61,7 +69,7 @@ func (r *Receiver) Post(ctx context.Context, id string, body any) error {
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, r.url, bytes.NewReader(payload))
 	if err != nil {
-		return withoutURL(err)
+		return WithoutURL(err)
 	}
 	request.Header.Set("User-Agent", "redrive")
 	for name, value := range r.headers {
@@ -82,16 +90,27 @@ func (r *Receiver) Post(ctx context.Context, id string, body any) error {
 		request.Header.Set(webhooks.HeaderWebhookSignature, signature)
 	}
 
-	response, err := client.Do(request)
+	response, err := client.Do(request) //nolint:bodyclose // Finish does.
 	if err != nil {
-		return withoutURL(err)
+		return WithoutURL(err)
 	}
-	defer response.Body.Close()
-	_, _ = io.CopyN(io.Discard, response.Body, maxDrainedBytes)
-	if response.StatusCode < http.StatusOK || response.StatusCode >= http.StatusMultipleChoices {
+	if Finish(response); !IsSuccess(response) {
 		return &StatusError{Host: request.URL.Host, Status: response.StatusCode}
 	}
 	return nil
+}
+
+// IsSuccess reports whether an answer is a 2xx.
+func IsSuccess(response *http.Response) bool {
+	return response.StatusCode >= http.StatusOK && response.StatusCode < http.StatusMultipleChoices
+}
+
+// Finish closes an answer's body, and lets its connection be used again.
+func Finish(response *http.Response) {
+	if response.Body != http.NoBody {
+		_, _ = io.CopyN(io.Discard, response.Body, maxDrainedBytes)
+	}
+	_ = response.Body.Close()
 }
 
 // StatusError is an answer other than 2xx.
@@ -119,7 +138,8 @@ func hasStatus(err error, statuses ...int) bool {
 	return answered && slices.Contains(statuses, answer.Status)
 }
 
-func withoutURL(err error) error {
+// WithoutURL takes the URL out of an error of net/http.
+func WithoutURL(err error) error {
 	if failure, hasURL := errors.AsType[*url.Error](err); hasURL {
 		return failure.Err
 	}

@@ -30,6 +30,8 @@ type Batch struct {
 	// Turn is closed once the batch before this one is done. A handler may prepare early, but keeps
 	// the order by waiting for it before it writes. Nil means that there is nothing to wait for.
 	Turn <-chan struct{}
+	// Handled, where it is set, must be told of each delivery that is done with. Only that moves its offset on.
+	Handled func(index int)
 }
 
 // AwaitTurn returns when the batch may be written.
@@ -60,7 +62,7 @@ func NewMessage(ctx context.Context, batch Batch) *message.Message {
 }
 
 // ErrNacked means that the router did not acknowledge a batch.
-var ErrNacked = errors.New("a batch could not be stored, and will be read again")
+var ErrNacked = errors.New("a batch was not acknowledged, and will be read again")
 
 // Deliver hands a batch to the router, and waits for its answer.
 func Deliver(ctx context.Context, router chan<- *message.Message, batch Batch) (acked bool) {

@@ -13,6 +13,8 @@ var (
 	ErrForbidden = errors.New("the destination is not allowed")
 	// ErrNeedsForce means that sending could do harm, and that the request did not say to go ahead.
 	ErrNeedsForce = errors.New("the replay needs force")
+	// ErrTooLarge means that the destination takes no record of the size.
+	ErrTooLarge = errors.New("the record, with its headers, is too large")
 	// ErrOutage means that a send failed through no fault of the record, and that the next would too.
 	ErrOutage = errors.New("the destination is down")
 	// ErrUntried means that a record was certainly not sent, because of those before it.

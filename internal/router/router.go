@@ -66,6 +66,13 @@ func (r *Router) AddQueue(name string, source message.Subscriber, receiver Recei
 	return nil
 }
 
+// AddRelay gives a subscriber's batches to a handler that sees to its own failures.
+func (r *Router) AddRelay(name string, source message.Subscriber, handle func(context.Context, queue.Batch) error) {
+	log := r.log.With("handler", name)
+	handler := r.router.AddConsumerHandler(name, name, source, func(msg *message.Message) error { return handle(msg.Context(), queue.BatchOf(msg)) })
+	handler.AddMiddleware(reportFailure(log, "a record was not delivered, and will come again"), recoverer(log))
+}
+
 // AddTick runs one pass of background work for each message of a source. A pass that fails is nacked.
 func (r *Router) AddTick(name string, source message.Subscriber, pass func(context.Context) error) {
 	log := r.log.With("handler", name)

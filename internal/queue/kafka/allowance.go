@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 
@@ -42,8 +43,8 @@ func (p *partition) learn(block *sarama.FetchResponseBlock, limit int32, unpacke
 	case !slices.ContainsFunc(block.RecordsSet, isCompressed):
 		p.allowance = maxBatchBytes
 	default:
-		limit = min(limit, p.fetchBytes())
-		wanted := int64(limit) * maxBatchBytes / int64(unpacked)
+		limit = min(limit, p.fetchBytes(), cmp.Or(p.room, limit))
+		wanted := int64(limit) * int64(cmp.Or(p.room, maxBatchBytes)) / int64(unpacked)
 		p.allowance = int32(max(min(wanted, 2*int64(limit), maxBatchBytes), minFetchBytes)) //nolint:gosec // Just bounded.
 	}
 }

@@ -97,9 +97,7 @@ func (e *Endpoint) discover(ctx context.Context) ([]source, error) {
 }
 
 func (e *Endpoint) search(known map[string]verdict) ([]source, map[string]verdict, error) {
-	metadata, err := askAny(e, func(broker *sarama.Broker) (*sarama.MetadataResponse, error) {
-		return broker.GetMetadata(sarama.NewMetadataRequest(e.client.Config().Version, nil))
-	})
+	metadata, err := e.metadata(nil)
 	if err != nil {
 		return nil, nil, err
 	}

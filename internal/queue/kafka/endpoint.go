@@ -66,6 +66,13 @@ func (e *Endpoint) HasBroker(address string) bool {
 	return slices.ContainsFunc(e.config.Brokers, func(own string) bool { return host(own) == host(address) })
 }
 
+// metadata takes nil for every topic, and creates none.
+func (e *Endpoint) metadata(topics []string) (*sarama.MetadataResponse, error) {
+	return askAny(e, func(broker *sarama.Broker) (*sarama.MetadataResponse, error) {
+		return broker.GetMetadata(sarama.NewMetadataRequest(e.client.Config().Version, topics))
+	})
+}
+
 // askAny sends a request that any broker can answer, and turns to another if the first fails.
 func askAny[T any](e *Endpoint, request func(*sarama.Broker) (T, error)) (reply T, err error) {
 	if broker := e.client.LeastLoadedBroker(); broker != nil {

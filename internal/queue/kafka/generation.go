@@ -1,20 +1,18 @@
 package kafka
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/redrive/redrive/internal/pacing"
 
 	"github.com/IBM/sarama"
 	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/redrive/redrive/internal/letter"
-	"github.com/redrive/redrive/internal/queue"
 )
 
 const (
@@ -24,13 +22,11 @@ const (
 
 // generation reads the partitions that one generation of the consumer group gave to this process.
 type generation struct {
-	endpoint *Endpoint
-	ledger   queue.Ledger
-	era      string
-	client   sarama.Client
-	group    string
-	sources  []source
-	out      chan<- *message.Message
+	*Subscriber
+	client  sarama.Client
+	group   string
+	sources []source
+	out     chan<- *message.Message
 
 	session    sarama.ConsumerGroupSession
 	partitions []*partition
@@ -42,14 +38,18 @@ type partition struct {
 	key    string
 
 	// These belong to the reader.
-	turn     <-chan struct{}
+	hasBegun bool
 	fetching bool
 	retryAt  time.Time
 	// allowance is how many bytes it is safe to fetch, or zero when the partition is not behind.
 	allowance int32
+	// room is how many the flow had room for at the last look.
+	room int32
 	// next has the offset to fetch. It is what done will be once all that is in flight is acknowledged.
 	next letter.Position
-	// stored is the position that the store had when the generation began, if it had one.
+	// committed is the group's offset when the generation began, or negative.
+	committed int64
+	// stored is how far the partition was known to be dealt with then, if it was.
 	stored *letter.Position
 
 	// saved is what this generation last committed.
@@ -67,14 +67,14 @@ func (g *generation) Setup(session sarama.ConsumerGroupSession) error {
 	if err := g.findStarts(ctx); err != nil {
 		return err
 	}
-	g.endpoint.groupDenied.Store(nil)
-	g.endpoint.log.Info("joined the consumer group", "group", g.group, "partitions", len(g.partitions))
+	g.duty.note(nil)
+	g.log.Info("joined the consumer group", "group", g.group, "partitions", len(g.partitions))
 
 	var work sync.WaitGroup
 	work.Go(func() { stop(g.watchSources(ctx)) })
 	work.Go(func() { newReader(g, stop).run(ctx) })
 	work.Go(func() {
-		for sleep(ctx, commitEvery) {
+		for pacing.Sleep(ctx, commitEvery) {
 			if err := g.commit(ctx); err != nil {
 				stop(err)
 			}
@@ -99,44 +99,43 @@ func (*generation) ConsumeClaim(sarama.ConsumerGroupSession, sarama.ConsumerGrou
 	return nil
 }
 
-// findStarts takes the lower of the group's offset and the store's position. If either is missing
-// it takes zero, which the reader corrects to the oldest offset. An imported position needs no group.
 func (g *generation) findStarts(ctx context.Context) error {
-	claims := g.session.Claims()
-	if len(claims) == 0 {
+	for _, s := range g.sources {
+		for _, number := range g.session.Claims()[s.name] {
+			g.partitions = append(g.partitions, &partition{topic: s.name, number: number, key: g.endpoint.positionKey(s, number)})
+		}
+	}
+	if len(g.partitions) == 0 {
 		return nil
 	}
-	positions, err := g.ledger.Positions(ctx)
-	if err != nil {
+	if err := g.readCommitted(); err != nil {
 		return err
 	}
+	return g.duty.place(ctx, g)
+}
+
+// readCommitted takes no failure for an offset that is missing, which could make a consumer skip records.
+func (g *generation) readCommitted() error {
 	coordinator, err := g.client.Coordinator(g.group)
 	if err != nil {
 		return err
 	}
-	committed, err := coordinator.FetchOffset(sarama.NewOffsetFetchRequest(g.client.Config().Version, g.group, claims))
+	response, err := coordinator.FetchOffset(sarama.NewOffsetFetchRequest(g.client.Config().Version, g.group, g.session.Claims()))
+	for i := 0; err == nil && i < len(g.partitions); i++ {
+		p := g.partitions[i]
+		if block := response.GetBlock(p.topic, p.number); block == nil {
+			err = sarama.ErrIncompleteResponse
+		} else {
+			p.committed, err = block.Offset, codeError(block.Err)
+		}
+	}
 	if err != nil {
 		return fmt.Errorf("read the group's offsets: %w", err)
-	}
-	for _, s := range g.sources {
-		for _, number := range claims[s.name] {
-			p := &partition{topic: s.name, number: number, key: g.endpoint.positionKey(s, number)}
-			if position, known := positions[p.key]; known {
-				p.stored, p.next = &position, position
-				p.next.Imported = false
-				if block := committed.GetBlock(s.name, number); block != nil && block.Offset >= 0 {
-					p.next.Offset = min(block.Offset, position.Offset)
-				} else if !position.Imported {
-					p.next.Offset = 0
-				}
-			}
-			g.partitions = append(g.partitions, p)
-		}
 	}
 	return nil
 }
 
-// commit saves what is acknowledged, first in the store and then in Kafka.
+// commit saves what is acknowledged, in Kafka last.
 func (g *generation) commit(ctx context.Context) error {
 	moved := map[string]letter.Position{}
 	for _, p := range g.partitions {
@@ -144,13 +143,8 @@ func (g *generation) commit(ctx context.Context) error {
 			moved[p.key] = *done
 		}
 	}
-	if err := g.checkLedger(ctx); err != nil {
+	if err := g.duty.save(ctx, g, moved); err != nil {
 		return err
-	}
-	if len(moved) > 0 {
-		if err := g.ledger.SavePositions(ctx, moved); err != nil {
-			return err
-		}
 	}
 	for _, p := range g.partitions {
 		if position, hasMoved := moved[p.key]; hasMoved {
@@ -161,27 +155,5 @@ func (g *generation) commit(ctx context.Context) error {
 		}
 	}
 	g.session.Commit()
-	return nil
-}
-
-var errRewound = errors.New("the store restarted or was restored, so intake goes back to the store's own positions")
-
-// checkLedger notices a store that has gone back in time. Letters that it had acknowledged may be
-// gone, so their offsets must not be saved.
-func (g *generation) checkLedger(ctx context.Context) error {
-	_, era, err := g.ledger.Identify(ctx)
-	if err != nil {
-		return err
-	}
-	positions, err := g.ledger.Positions(ctx)
-	if err != nil {
-		return err
-	}
-	if era != g.era || slices.ContainsFunc(g.partitions, func(p *partition) bool {
-		expected := cmp.Or(p.saved, p.stored)
-		return expected != nil && positions[p.key].Offset < expected.Offset
-	}) {
-		return errRewound
-	}
 	return nil
 }

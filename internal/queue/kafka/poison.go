@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/IBM/sarama"
-	wmkafka "github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
 	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/ThreeDotsLabs/watermill/message/router/middleware"
 
@@ -30,11 +28,9 @@ func (e *Endpoint) NewPoisonPublisher() *PoisonPublisher { return &PoisonPublish
 // Publish creates the topic if it is missing and Redrive may.
 func (p *PoisonPublisher) Publish(_ string, messages ...*message.Message) error {
 	e := p.endpoint
-	created := e.createPoisonTopic()
-	settings := *e.client.Config()
-	publisher, err := wmkafka.NewPublisher(wmkafka.PublisherConfig{
-		Brokers: e.config.Brokers, Marshaler: lossless.Marshaler{}, OverwriteSaramaConfig: &settings,
-	}, nil)
+	// These records exist nowhere else once their source expires.
+	created := e.createTopic(PoisonTopic, 1, map[string]*string{"retention.ms": new("-1")})
+	publisher, err := e.connectPublisher()
 	if err != nil {
 		return err
 	}
@@ -49,23 +45,6 @@ func (p *PoisonPublisher) Publish(_ string, messages ...*message.Message) error 
 
 // Close implements message.Publisher.
 func (*PoisonPublisher) Close() error { return nil }
-
-func (e *Endpoint) createPoisonTopic() error {
-	// The admin shares the endpoint's client, and so must not be closed.
-	admin, err := sarama.NewClusterAdminFromClient(e.client)
-	if err != nil {
-		return err
-	}
-	err = admin.CreateTopic(PoisonTopic, &sarama.TopicDetail{
-		NumPartitions: 1, ReplicationFactor: -1,
-		// These records exist nowhere else once their source expires.
-		ConfigEntries: map[string]*string{"retention.ms": new("-1")},
-	}, false)
-	if errors.Is(err, sarama.ErrTopicAlreadyExists) {
-		return nil
-	}
-	return err
-}
 
 // poisoned is the record, whole, with where it was read and what went wrong.
 func poisoned(msg *message.Message) *message.Message {

@@ -1,10 +1,13 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"time"
+
+	"github.com/redrive/redrive/internal/pacing"
 
 	"github.com/IBM/sarama"
 )
@@ -31,6 +34,18 @@ var outages = append([]sarama.KError{sarama.ErrRequestTimedOut, sarama.ErrNotEno
 // These blame a record, not the partition.
 var recordErrors = []sarama.KError{sarama.ErrMessageSizeTooLarge, sarama.ErrMessageSetSizeTooLarge, sarama.ErrInvalidRecord}
 
+// landing is the offset of a batch's first record, or why it has none.
+type landing struct {
+	offset int64
+	err    error
+}
+
+func settle(batch []parcel, landed landing) {
+	for i, p := range batch {
+		p.receipt.Offset, p.receipt.Err = landed.offset+int64(i), landed.err
+	}
+}
+
 // produceAll sends a partition's records in order. A record at fault fails alone. Any other failure
 // stops the rest, which would otherwise overtake it.
 func (e *Endpoint) produceAll(ctx context.Context, at topicPartition, parcels []parcel) {
@@ -49,9 +64,7 @@ func (e *Endpoint) produceAll(ctx context.Context, at topicPartition, parcels []
 		if err != nil {
 			err = e.explain(at.topic, err)
 		}
-		for i, p := range batch {
-			p.receipt.Offset, p.receipt.Err = offset+int64(i), err
-		}
+		settle(batch, landing{offset, err})
 		parcels, limit = parcels[len(batch):], min(2*limit, len(parcels))
 	}
 }
@@ -75,19 +88,51 @@ func (e *Endpoint) produceWithRetries(ctx context.Context, at topicPartition, ba
 				// Should this fail, the send does too, and says why.
 				_ = e.client.RefreshMetadata(at.topic)
 			}
-			return e.produce(ctx, at, batch)
+			landed, err := e.produce(ctx, shipment{at: batch})
+			return landed[at].offset, cmp.Or(err, landed[at].err)
 		})
 		code, fromBroker := errors.AsType[sarama.KError](err)
 		final := err == nil || fromBroker && !slices.Contains(passingErrors, code)
-		if final || attempt+1 == produceAttempts || !sleep(ctx, produceBackoff<<attempt) {
+		if final || attempt+1 == produceAttempts || !pacing.Sleep(ctx, produceBackoff<<attempt) {
 			return offset, err
 		}
 	}
 }
 
-func (e *Endpoint) produce(ctx context.Context, at topicPartition, parcels []parcel) (int64, error) {
+// produce makes one request, to the leader of any of the partitions.
+func (e *Endpoint) produce(ctx context.Context, batches shipment) (map[topicPartition]landing, error) {
 	settings := e.client.Config().Producer
-	now := time.Now().Truncate(time.Millisecond)
+	request := &sarama.ProduceRequest{
+		Version: 9, RequiredAcks: settings.RequiredAcks,
+		Timeout: int32(settings.Timeout.Milliseconds()), //nolint:gosec // A few seconds.
+	}
+	var some topicPartition
+	for at, parcels := range batches {
+		some = at
+		request.AddBatch(at.topic, at.partition, e.batchOf(parcels))
+	}
+	leader, err := e.client.Leader(some.topic, some.partition)
+	// Finding the leader can take long, and the caller may have given up meanwhile.
+	if err := cmp.Or(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	response, err := ask(leader, func(b *sarama.Broker) (*sarama.ProduceResponse, error) { return b.Produce(request) })
+	if err != nil {
+		return nil, err
+	}
+	landed := make(map[topicPartition]landing, len(batches))
+	for at := range batches {
+		if block := response.GetBlock(at.topic, at.partition); block != nil {
+			landed[at] = landing{block.Offset, codeError(block.Err)}
+		} else {
+			landed[at] = landing{err: sarama.ErrIncompleteResponse}
+		}
+	}
+	return landed, nil
+}
+
+func (e *Endpoint) batchOf(parcels []parcel) *sarama.RecordBatch {
+	settings, now := &e.client.Config().Producer, time.Now().Truncate(time.Millisecond)
 	batch := &sarama.RecordBatch{
 		Version: 2, Codec: settings.Compression, CompressionLevel: settings.CompressionLevel,
 		FirstTimestamp: now, MaxTimestamp: now, ProducerID: -1, ProducerEpoch: -1, FirstSequence: -1,
@@ -95,33 +140,11 @@ func (e *Endpoint) produce(ctx context.Context, at topicPartition, parcels []par
 		Records:         make([]*sarama.Record, len(parcels)),
 	}
 	for i, p := range parcels {
-		record := &sarama.Record{OffsetDelta: int64(i), Key: p.record.Key, Value: p.record.Value}
-		for _, h := range p.record.Headers {
-			record.Headers = append(record.Headers, &sarama.RecordHeader{Key: []byte(h.Name), Value: h.Value})
+		record := &sarama.Record{OffsetDelta: int64(i), Key: p.record.Key, Value: p.record.Value, Headers: make([]*sarama.RecordHeader, len(p.record.Headers))}
+		for j, h := range p.record.Headers {
+			record.Headers[j] = &sarama.RecordHeader{Key: []byte(h.Name), Value: h.Value}
 		}
 		batch.Records[i] = record
 	}
-	request := &sarama.ProduceRequest{
-		Version: 9, RequiredAcks: settings.RequiredAcks,
-		Timeout: int32(settings.Timeout.Milliseconds()), //nolint:gosec // A few seconds.
-	}
-	request.AddBatch(at.topic, at.partition, batch)
-
-	leader, err := e.client.Leader(at.topic, at.partition)
-	if err != nil {
-		return 0, err
-	}
-	// Finding the leader can take long, and the caller may have given up meanwhile.
-	if err := ctx.Err(); err != nil {
-		return 0, err
-	}
-	response, err := ask(leader, func(b *sarama.Broker) (*sarama.ProduceResponse, error) { return b.Produce(request) })
-	if err != nil {
-		return 0, err
-	}
-	block := response.GetBlock(at.topic, at.partition)
-	if block == nil {
-		return 0, sarama.ErrIncompleteResponse
-	}
-	return block.Offset, codeError(block.Err)
+	return batch
 }

@@ -3,11 +3,9 @@ package kafka
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/IBM/sarama"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/queue"
@@ -15,11 +13,11 @@ import (
 
 const (
 	longPoll = 500 * time.Millisecond
+	// A partition that has no room is left out of a fetch, and must not wait long for the next.
+	shortPoll = 25 * time.Millisecond
 
 	maxBatchRecords = 2000
 	maxBatchBytes   = 4 << 20
-	// maxBytesInFlight bounds memory, however many partitions have a backlog.
-	maxBytesInFlight = 4 * maxBatchBytes
 	// Each record costs about this much memory besides its bytes.
 	recordOverhead = 512
 )
@@ -29,10 +27,21 @@ type reader struct {
 	*generation
 	stop context.CancelCauseFunc
 
-	busy     map[int32]bool
-	answers  chan answer
-	room     *semaphore.Weighted
-	inFlight sync.WaitGroup
+	busy    map[int32]bool
+	answers chan answer
+	flow    flow
+	woken   chan struct{}
+}
+
+// flow takes records from the reader to the router.
+type flow interface {
+	// room returns how many bytes a fetch may bring for a partition. After a zero, it wakes the reader when there is more.
+	room(p *partition) int32
+	// send moves the partition to reached once the deliveries and all before them are acknowledged.
+	// With no deliveries it moves the partition past offsets that held no records.
+	send(ctx context.Context, p *partition, deliveries []queue.Delivery, size int, reached letter.Position)
+	// wait returns when every message has been acked or nacked.
+	wait()
 }
 
 type answer struct {
@@ -44,20 +53,27 @@ type answer struct {
 }
 
 func newReader(g *generation, stop context.CancelCauseFunc) *reader {
-	return &reader{
-		generation: g, stop: stop,
-		busy: map[int32]bool{}, answers: make(chan answer), room: semaphore.NewWeighted(maxBytesInFlight),
+	r := &reader{generation: g, stop: stop, busy: map[int32]bool{}, answers: make(chan answer), woken: make(chan struct{}, 1)}
+	r.flow = g.duty.newFlow(r)
+	return r
+}
+
+func (r *reader) wake() {
+	select {
+	case r.woken <- struct{}{}:
+	default:
 	}
 }
 
 // run returns when ctx has ended and every message has been acked or nacked.
 func (r *reader) run(ctx context.Context) {
-	defer r.inFlight.Wait()
+	defer r.flow.wait()
 	for ctx.Err() == nil {
 		r.startFetches(ctx)
 		select {
 		case a := <-r.answers:
 			r.take(ctx, a)
+		case <-r.woken:
 		case <-time.After(longPoll):
 		case <-ctx.Done():
 		}
@@ -65,13 +81,15 @@ func (r *reader) run(ctx context.Context) {
 }
 
 func (r *reader) startFetches(ctx context.Context) {
-	now := time.Now()
+	now, poll := time.Now(), longPoll
 	byLeader := map[*sarama.Broker][]*partition{}
 	for _, p := range r.partitions {
 		if p.fetching || now.Before(p.retryAt) || ctx.Err() != nil {
 			continue
 		}
-		if leader, err := r.client.Leader(p.topic, p.number); err != nil {
+		if p.room = r.flow.room(p); p.room == 0 {
+			poll = shortPoll
+		} else if leader, err := r.client.Leader(p.topic, p.number); err != nil {
 			r.pause(p, err)
 		} else if !r.busy[leader.ID()] {
 			byLeader[leader] = append(byLeader[leader], p)
@@ -79,9 +97,9 @@ func (r *reader) startFetches(ctx context.Context) {
 	}
 	for leader, partitions := range byLeader {
 		partitions, limit := pickFetch(partitions)
-		request := newFetchRequest(longPoll, limit)
+		request := newFetchRequest(poll, limit)
 		for _, p := range partitions {
-			request.AddBlock(p.topic, p.number, p.next.Offset, p.fetchBytes(), anyLeaderEpoch)
+			request.AddBlock(p.topic, p.number, p.next.Offset, min(p.fetchBytes(), p.room), anyLeaderEpoch)
 			p.fetching = true
 		}
 		r.busy[leader.ID()] = true
@@ -128,7 +146,7 @@ func (r *reader) pause(p *partition, err error) {
 	if errors.Is(err, sarama.ErrTopicAuthorizationFailed) {
 		r.endpoint.catalog.reconsider(p.topic)
 	}
-	r.endpoint.log.Warn("cannot read a topic; trying again", "topic", p.topic, "error", err)
+	r.log.Warn("cannot read a topic; trying again", "topic", p.topic, "error", err)
 }
 
 func (r *reader) takeBlock(ctx context.Context, p *partition, block *sarama.FetchResponseBlock) (bytes int, err error) {
@@ -136,7 +154,7 @@ func (r *reader) takeBlock(ctx context.Context, p *partition, block *sarama.Fetc
 	if errors.Is(err, sarama.ErrOffsetOutOfRange) {
 		return 0, r.restartAtOldest(ctx, p)
 	}
-	if err != nil || next == p.next.Offset && p.turn != nil {
+	if err != nil || next == p.next.Offset && p.hasBegun {
 		return 0, err
 	}
 	for {
@@ -166,35 +184,19 @@ func (r *reader) restartAtOldest(ctx context.Context, p *partition) error {
 		from = max(from, p.stored.Offset)
 	}
 	// What expired before a partition was first seen was never Redrive's to keep.
-	if missed := oldest - from; missed > 0 && (p.stored != nil || p.turn != nil) {
+	if missed := oldest - from; missed > 0 && (p.stored != nil || p.hasBegun) {
 		p.next.Expired += missed
 		p.next.ExpiredAt = letter.At(time.Now())
-		r.endpoint.log.Error("Kafka deleted dead letters before they were read; raise the topic's retention",
+		r.log.Error("Kafka deleted records before they were read; raise the topic's retention",
 			"topic", p.topic, "partition", p.number, "from", from, "offsets", missed)
 	}
 	r.send(ctx, p, nil, 0, oldest)
 	return nil
 }
 
-// send hands a batch to the router, and moves the partition to next once it and all before it are
-// acknowledged. With no deliveries it moves the partition past offsets that held no records.
 func (r *reader) send(ctx context.Context, p *partition, deliveries []queue.Delivery, size int, next int64) {
-	weight := int64(min(max(size, recordOverhead), maxBytesInFlight))
-	if ctx.Err() != nil || r.room.Acquire(ctx, weight) != nil {
-		return
+	if ctx.Err() == nil {
+		p.next.Offset, p.hasBegun = next, true
+		r.flow.send(ctx, p, deliveries, size, p.next)
 	}
-	done := make(chan struct{})
-	batch := queue.Batch{Deliveries: deliveries, Turn: p.turn}
-	p.next.Offset, p.turn = next, done
-	reached := p.next
-
-	r.inFlight.Go(func() {
-		defer r.room.Release(weight)
-		if len(deliveries) > 0 && !queue.Deliver(ctx, r.out, batch) {
-			r.stop(queue.ErrNacked)
-		} else if batch.AwaitTurn(ctx) == nil {
-			p.done.Store(&reached)
-			close(done)
-		}
-	})
 }

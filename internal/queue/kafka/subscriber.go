@@ -1,42 +1,59 @@
 package kafka
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/redrive/redrive/internal/pacing"
+
 	"github.com/IBM/sarama"
 	"github.com/ThreeDotsLabs/watermill/message"
 
-	"github.com/redrive/redrive/internal/queue"
+	"github.com/redrive/redrive/internal/letter"
 )
 
 const retryAfter = time.Second
 
-// Subscriber is a Watermill subscriber for all of an endpoint's dead-letter topics. Each message is
-// a queue.Batch from one partition, and many are in flight. An offset is committed only when it and
-// all before it are acknowledged; after a nack, reading starts again from there.
+// Subscriber is a Watermill subscriber in a consumer group. Each message is a queue.Batch from one
+// partition, and many are in flight. An offset is committed only when it and all before it are
+// acknowledged; after a nack, reading starts again from there.
 type Subscriber struct {
 	endpoint *Endpoint
-	ledger   queue.Ledger
+	duty     duty
+	log      *slog.Logger
 
 	closing context.Context //nolint:containedctx // Watermill's Close takes none.
 	close   context.CancelFunc
 	running sync.WaitGroup
 }
 
-// NewSubscriber returns a subscriber that keeps its positions in the ledger as well as in Kafka.
-func (e *Endpoint) NewSubscriber(ledger queue.Ledger) *Subscriber {
-	s := &Subscriber{endpoint: e, ledger: ledger}
+// duty is all that differs between intake and a relay's consumer.
+type duty interface {
+	// sources returns the topics to read now, sorted by name.
+	sources(ctx context.Context) ([]source, error)
+	// prepare returns the name of the group, before each time that it is joined anew.
+	prepare(ctx context.Context) (group string, err error)
+	// place sets where each of a generation's partitions starts.
+	place(ctx context.Context, g *generation) error
+	// save is told of positions before Kafka is.
+	save(ctx context.Context, g *generation, moved map[string]letter.Position) error
+	newFlow(r *reader) flow
+	// note hears why the group cannot be used, or nil once a generation has begun.
+	note(err error)
+}
+
+func newSubscriber(e *Endpoint, d duty, log *slog.Logger) *Subscriber {
+	s := &Subscriber{endpoint: e, duty: d, log: log}
 	s.closing, s.close = context.WithCancel(context.Background()) //nolint:gosec // Close calls it.
 	return s
 }
 
-// Subscribe ignores the topic, since discovery finds them. It waits out every failure.
+// Subscribe ignores the topic, since the subscriber finds its own. It waits out every failure.
 func (s *Subscriber) Subscribe(ctx context.Context, _ string) (<-chan *message.Message, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	context.AfterFunc(s.closing, cancel)
@@ -45,8 +62,8 @@ func (s *Subscriber) Subscribe(ctx context.Context, _ string) (<-chan *message.M
 		defer close(out)
 		for ctx.Err() == nil {
 			if err := s.consume(ctx, out); err != nil && ctx.Err() == nil {
-				s.endpoint.log.Warn("intake is paused and will resume by itself", "error", err)
-				sleep(ctx, retryAfter)
+				s.duty.note(err)
+				pacing.Sleep(ctx, retryAfter)
 			}
 		}
 	})
@@ -63,13 +80,13 @@ func (s *Subscriber) Close() error {
 // consume stays in the consumer group, from one generation to the next, until something fails.
 func (s *Subscriber) consume(ctx context.Context, out chan<- *message.Message) error {
 	e := s.endpoint
-	if sources, err := e.discover(ctx); err != nil {
+	if sources, err := s.duty.sources(ctx); err != nil {
 		return err
-	} else if len(readable(sources)) == 0 {
-		sleep(ctx, retryAfter)
+	} else if len(sources) == 0 {
+		pacing.Sleep(ctx, retryAfter)
 		return nil
 	}
-	storeID, era, err := s.ledger.Identify(ctx)
+	groupName, err := s.duty.prepare(ctx)
 	if err != nil {
 		return err
 	}
@@ -80,7 +97,6 @@ func (s *Subscriber) consume(ctx context.Context, out chan<- *message.Message) e
 		return err
 	}
 	defer client.Close()
-	groupName := cmp.Or(e.config.Group, "redrive-"+storeID)
 	group, err := sarama.NewConsumerGroupFromClient(groupName, client)
 	if err != nil {
 		return err
@@ -88,21 +104,18 @@ func (s *Subscriber) consume(ctx context.Context, out chan<- *message.Message) e
 	defer group.Close()
 	go func() {
 		for err := range group.Errors() {
-			e.log.Warn("the consumer group reported an error", "group", groupName, "error", err)
+			s.log.Warn("the consumer group reported an error", "group", groupName, "error", err)
 		}
 	}()
 
 	for ctx.Err() == nil {
-		sources, err := e.discover(ctx)
-		if sources = readable(sources); err != nil || len(sources) == 0 {
+		sources, err := s.duty.sources(ctx)
+		if err != nil || len(sources) == 0 {
 			return err
 		}
-		g := &generation{endpoint: e, ledger: s.ledger, era: era, client: client, group: groupName, sources: sources, out: out}
-		err = group.Consume(ctx, namesOf(sources), g)
+		err = group.Consume(ctx, namesOf(sources), &generation{Subscriber: s, client: client, group: groupName, sources: sources, out: out})
 		if errors.Is(err, sarama.ErrGroupAuthorizationFailed) {
-			err = fmt.Errorf("grant Read on the consumer group %s, or name another with --group: %w", groupName, err)
-			e.groupDenied.Store(&err)
-			return err
+			return fmt.Errorf("grant Read on the consumer group %s: %w", groupName, err)
 		}
 		if !errors.Is(err, errRejoin) {
 			return err
@@ -116,20 +129,10 @@ var errRejoin = errors.New("the partitions have to be shared out again")
 
 // watchSources returns when the topics or their partitions have changed.
 func (g *generation) watchSources(ctx context.Context) error {
-	for sleep(ctx, discoverEvery) {
-		if sources, err := g.endpoint.discover(ctx); err == nil && !slices.Equal(readable(sources), g.sources) {
+	for pacing.Sleep(ctx, discoverEvery) {
+		if sources, err := g.duty.sources(ctx); err == nil && !slices.Equal(sources, g.sources) {
 			break
 		}
 	}
 	return errRejoin
-}
-
-// sleep reports whether it slept to the end.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

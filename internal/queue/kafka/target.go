@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -23,8 +22,9 @@ var partitioners = map[queue.Partitioner]sarama.PartitionerConstructor{
 	queue.CRC32:   sarama.NewConsistentCRCHashPartitioner,
 }
 
-// parcel is a record on its way, and the place for its receipt.
+// parcel is a record on its way, and its receipt, which has its partition.
 type parcel struct {
+	topic   string
 	record  letter.Record
 	receipt *queue.Receipt
 }
@@ -37,22 +37,17 @@ func (*Endpoint) Patience() time.Duration { return requestTimeout * 3 / 2 }
 func (e *Endpoint) Send(ctx context.Context, records []queue.Outgoing) []queue.Receipt {
 	receipts := make([]queue.Receipt, len(records))
 	topics := map[string]*destination{}
-	byPartition := map[topicPartition][]parcel{}
+	parcels := make([]parcel, 0, len(records))
 	for i, out := range records {
 		if topics[out.Topic] == nil {
 			topics[out.Topic] = e.describe(ctx, out.Topic)
 		}
 		receipt := &receipts[i]
 		if receipt.Partition, receipt.Err = topics[out.Topic].partitionFor(out); receipt.Err == nil {
-			at := topicPartition{out.Topic, receipt.Partition}
-			byPartition[at] = append(byPartition[at], parcel{out.Record, receipt})
+			parcels = append(parcels, parcel{out.Topic, out.Record, receipt})
 		}
 	}
-	var sending sync.WaitGroup
-	for at, parcels := range byPartition {
-		sending.Go(func() { e.produceAll(ctx, at, parcels) })
-	}
-	sending.Wait()
+	e.dispatch(ctx, parcels)
 	return receipts
 }
 
@@ -95,29 +90,37 @@ func (e *Endpoint) describe(ctx context.Context, topic string) *destination {
 }
 
 func (e *Endpoint) compactionRisk(topic string) (risk, err error) {
-	const policy = "cleanup.policy"
+	switch policy, err := e.topicSetting(topic, "cleanup.policy"); {
+	case errors.Is(err, sarama.ErrTopicAuthorizationFailed):
+		return fmt.Errorf("%w: %s may be compacted; grant DescribeConfigs on it so that Redrive can tell", queue.ErrNeedsForce, topic), nil
+	case strings.Contains(policy, "compact"):
+		return fmt.Errorf("%w: %s is compacted, so this old value would overwrite a newer one for its key", queue.ErrNeedsForce, topic), nil
+	default:
+		return nil, err
+	}
+}
+
+func (e *Endpoint) topicSetting(topic, name string) (string, error) {
 	response, err := askAny(e, func(b *sarama.Broker) (*sarama.DescribeConfigsResponse, error) {
 		return b.DescribeConfigs(&sarama.DescribeConfigsRequest{
 			Version:   4,
-			Resources: []*sarama.ConfigResource{{Type: sarama.TopicResource, Name: topic, ConfigNames: []string{policy}}},
+			Resources: []*sarama.ConfigResource{{Type: sarama.TopicResource, Name: topic, ConfigNames: []string{name}}},
 		})
 	})
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	for _, resource := range response.Resources {
-		if err := codeError(sarama.KError(resource.ErrorCode)); errors.Is(err, sarama.ErrTopicAuthorizationFailed) {
-			return fmt.Errorf("%w: %s may be compacted; grant DescribeConfigs on it so that Redrive can tell", queue.ErrNeedsForce, topic), nil
-		} else if err != nil {
-			return nil, err
+		if err := codeError(sarama.KError(resource.ErrorCode)); err != nil {
+			return "", err
 		}
 		for _, entry := range resource.Configs {
-			if entry.Name == policy && strings.Contains(entry.Value, "compact") {
-				risk = fmt.Errorf("%w: %s is compacted, so this old value would overwrite a newer one for its key", queue.ErrNeedsForce, topic)
+			if entry.Name == name {
+				return entry.Value, nil
 			}
 		}
 	}
-	return risk, nil
+	return "", nil
 }
 
 func (d *destination) partitionFor(out queue.Outgoing) (int32, error) {
@@ -132,7 +135,11 @@ func (d *destination) partitionFor(out queue.Outgoing) (int32, error) {
 	if d.partitioners[out.Partitioner] == nil {
 		d.partitioners[out.Partitioner] = partitioners[out.Partitioner](out.Topic)
 	}
-	return d.partitioners[out.Partitioner].Partition(&sarama.ProducerMessage{Key: lossless.Encoder(out.Record.Key)}, d.Partitions)
+	return placeKey(d.partitioners[out.Partitioner], out.Record.Key, d.Partitions)
+}
+
+func placeKey(partitioner sarama.Partitioner, key []byte, partitions int32) (int32, error) {
+	return partitioner.Partition(&sarama.ProducerMessage{Key: lossless.Encoder(key)}, partitions)
 }
 
 func (e *Endpoint) explain(topic string, err error) error {
@@ -141,9 +148,8 @@ func (e *Endpoint) explain(topic string, err error) error {
 		return fmt.Errorf("topic %s does not exist on endpoint %s, and Redrive never creates a destination", topic, e.config.Name)
 	case errors.Is(err, sarama.ErrTopicAuthorizationFailed):
 		return fmt.Errorf("topic %s refused Redrive; grant Write on it", topic)
-	case errors.Is(err, sarama.ErrMessageSizeTooLarge):
-		return fmt.Errorf("the record, with Redrive's header, is too large for topic %s; "+
-			"raise its max.message.bytes, or set the endpoint's compression", topic)
+	case errors.Is(err, sarama.ErrMessageSizeTooLarge), errors.Is(err, sarama.ErrMessageSetSizeTooLarge):
+		return fmt.Errorf("%w for topic %s; raise its max.message.bytes, or set the endpoint's compression", queue.ErrTooLarge, topic)
 	case errors.Is(err, sarama.ErrOutOfBrokers):
 		return queue.Outage(e.unreachable(err))
 	}

@@ -57,6 +57,12 @@ type outgoing struct {
 // NewMessage wraps a record for a publisher. One without this marshaler gets as much as a Watermill
 // message can hold. The partition may be letter.Unknown.
 func NewMessage(ctx context.Context, record letter.Record, partition int32) *message.Message {
+	msg := plainMessage(record)
+	msg.SetContext(context.WithValue(ctx, outgoingKey{}, outgoing{msg, record, partition}))
+	return msg
+}
+
+func plainMessage(record letter.Record) *message.Message {
 	msg := message.NewMessage("", record.Value)
 	for _, h := range record.Headers {
 		if h.Name == wmkafka.UUIDHeaderKey {
@@ -65,12 +71,14 @@ func NewMessage(ctx context.Context, record letter.Record, partition int32) *mes
 			msg.Metadata.Set(h.Name, string(h.Value))
 		}
 	}
-	msg.SetContext(context.WithValue(ctx, outgoingKey{}, outgoing{msg, record, partition}))
 	return msg
 }
 
 // RecordOf returns the record behind a received message, as far as its subscriber kept it.
 func RecordOf(msg *message.Message) letter.Record {
+	if own, found := msg.Context().Value(receivedKey{}).(received); found {
+		return own.record
+	}
 	record := letter.Record{Value: msg.Payload}
 	record.Key, _ = wmkafka.MessageKeyFromCtx(msg.Context())
 	offset, _ := wmkafka.MessagePartitionOffsetFromCtx(msg.Context())

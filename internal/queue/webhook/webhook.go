@@ -1,4 +1,4 @@
-// Package webhook replays letters to an HTTP callback.
+// Package webhook posts to HTTP callbacks: a replayed letter as JSON, or a relay's record as it is.
 package webhook
 
 import (

@@ -1,0 +1,44 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Long enough for a replay under way to be sent and recorded.
+const shutdownTimeout = 25 * time.Second
+
+// Serve serves HTTP on the listener, which it closes, and runs the background work beside it. It returns
+// once ctx has ended and both have finished what they had in hand.
+func (a *App) Serve(ctx context.Context, listener net.Listener, handler http.Handler, run func(context.Context) error) error {
+	server := &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: 10 * time.Second,
+		IdleTimeout:       2 * time.Minute,
+		ErrorLog:          slog.NewLogLogger(a.Log.Handler(), slog.LevelWarn),
+	}
+	a.Log.Info("listening", "url", "http://"+listener.Addr().String())
+
+	work, ctx := errgroup.WithContext(ctx)
+	work.Go(func() error { return run(ctx) })
+	work.Go(func() error {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return nil
+	})
+	work.Go(func() error {
+		<-ctx.Done()
+		a.Log.Info("finishing the work in hand")
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
+		defer cancel()
+		return server.Shutdown(ctx)
+	})
+	return work.Wait()
+}
