@@ -18,6 +18,8 @@ const (
 	countBeyond = 1000
 )
 
+var errRegistryDown = errors.New("a schema registry does not answer")
+
 // CustomRule fires while a selection has more letters than its threshold.
 type CustomRule struct {
 	Name   string
@@ -45,10 +47,10 @@ func (h *Handler) judgeCustom(ctx context.Context, s *state, now time.Time) (fou
 		f := finding{Subject: Subject{Rule: rule.Name}, path: "/v1/letters?" + matcher.Query().Encode()}
 		isWhole, err := h.count(ctx, &matcher, &progress, rule.Threshold+countBeyond)
 		switch f.count = progress.Count; {
-		case errors.Is(err, search.ErrBadExpression):
+		case errors.Is(err, search.ErrBadExpression), errors.Is(err, errRegistryDown) && f.count <= rule.Threshold:
 			// A rule that cannot be judged must not pass for one that is quiet.
 			f.firing, f.summary = true, fmt.Sprintf("%s cannot be evaluated: %v", rule.Name, err)
-		case err != nil:
+		case err != nil && !errors.Is(err, errRegistryDown):
 			return nil, err
 		case isWhole:
 			f.firing, f.summary = f.count > rule.Threshold, fmt.Sprintf("%s selects %s; the threshold is %d", rule.Name, counted(f.count, "letter"), rule.Threshold)
@@ -66,11 +68,15 @@ func (h *Handler) judgeCustom(ctx context.Context, s *state, now time.Time) (fou
 
 func (h *Handler) count(ctx context.Context, m *search.Matcher, progress *scan, enough int64) (isWhole bool, err error) {
 	deadline := time.Now().Add(customScanTime / time.Duration(len(h.Rules.Custom)))
-	progress.Cursor, _, err = h.List.Search.Walk(ctx, m, store.Query{Cursor: progress.Cursor}, deadline, func(letters []*letter.Letter) error {
+	var scanned search.Progress
+	progress.Cursor, scanned, err = h.List.Search.Walk(ctx, m, store.Query{Cursor: progress.Cursor}, deadline, func(letters []*letter.Letter) error {
 		if progress.Count += int64(len(letters)); progress.Count >= enough {
 			return search.ErrEnough
 		}
 		return nil
 	})
+	if err == nil && scanned.RegistryDown {
+		return false, errRegistryDown
+	}
 	return progress.Cursor == "", err
 }

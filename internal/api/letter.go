@@ -110,7 +110,7 @@ func letterOf(l *letter.Letter) Letter {
 	for _, e := range l.History() {
 		event := Event{
 			At: e.At.Time(), Event: string(e.Kind), By: e.By, Reason: e.Reason,
-			Replay: e.ReplayNumber, Job: e.Job.ID, To: placeOf(e.To), Error: e.Error, Note: e.Note, Source: placeOf(e.Source),
+			Replay: e.ReplayNumber, Job: l.JobOf(e), To: placeOf(e.To), Error: e.Error, Note: e.Note, Source: placeOf(e.Source),
 		}
 		if e.Edit > 0 && !l.Damaged {
 			event.Edit = editOf(l.Record, l.Edit(e.Edit))

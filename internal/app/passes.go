@@ -15,8 +15,8 @@ const (
 	reclaimEvery = 5 * time.Second
 	surveyEvery  = 2 * time.Second
 	// This is how soon a job that another process made, or dropped, is taken up.
-	jobsEvery      = time.Second
-	staleJobsEvery = time.Minute
+	jobsEvery = time.Second
+	tidyEvery = time.Minute
 	// Rules and retention keep their own times, and a pass only looks whether one has come.
 	sweepsEvery = 500 * time.Millisecond
 	// Between evaluations, an alert pass only tries failed channels again.
@@ -42,7 +42,8 @@ func (a *App) Passes() []Pass {
 		{"survey", api.List, a.List.Survey, router.Schedule{Every: surveyEvery, Wake: a.sourcesChanged}},
 		{"reclaim", api.Retry, reclaim, router.Schedule{Every: reclaimEvery}},
 		{"jobs", api.Retry, a.Jobs.Pass, router.Schedule{Every: jobsEvery, Overlap: true, Wake: a.Jobs.Wake()}},
-		{"stale-jobs", api.Retry, a.Jobs.CancelStale, router.Schedule{Every: staleJobsEvery}},
+		{"stale-jobs", api.Retry, a.Jobs.CancelStale, router.Schedule{Every: tidyEvery}},
+		{"tidy", api.Retry, a.Recovery.Tidy, router.Schedule{Every: tidyEvery}},
 	}
 	if len(a.Recovery.Rules) > 0 {
 		passes = append(passes, Pass{"recovery", api.Retry, a.Recovery.Pass, router.Schedule{Every: sweepsEvery, Overlap: true}})

@@ -100,7 +100,7 @@ func TestAVariableCanGiveANumberOrATime(t *testing.T) {
 func TestAMistakeIsNamedAndNoSecretIsShown(t *testing.T) {
 	const endpoint = "endpoints:\n  kafka:\n    - "
 	for text, words := range map[string]string{
-		"listen: a\nstor: x":                                               `line 2: unknown key "stor"; the file takes alerts, auth, endpoints,`,
+		"listen: a\nstor: x":                                               `line 2: unknown key "stor"; the file takes alerts, apiVersion, auth, consumers,`,
 		"auth:\n  tokens:\n    - name: a\n      rol: x":                    `line 4: unknown key "rol"; an item of tokens takes name, role, token`,
 		"auth:\n  tokens: hunter2":                                         "line 2: tokens must hold a list",
 		"auth: {tokens: [{token:hunter2}]}":                                `unknown key "token"`,

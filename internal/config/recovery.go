@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/redrive/redrive/internal/glob"
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/queue"
 	"github.com/redrive/redrive/internal/recovery"
@@ -31,7 +30,7 @@ type RecoveryRule struct {
 	Attempts   *int64        `yaml:"attempts"`
 	PerHour    *int64        `yaml:"perHour"`
 
-	// Destinations are the patterns that it may send to: topic, endpoint/topic or endpoint.
+	// Destinations are the patterns that it may send to: a topic, endpoint/topic, or a callback.
 	Destinations List `yaml:"destinations"`
 	// To takes the place of the origin and the routes.
 	To Destination `yaml:"to"`
@@ -75,17 +74,18 @@ func (r *RecoveryRule) build(targets map[string]queue.Target) (*recovery.Rule, e
 		Name: r.Name, Enabled: *cmp.Or(r.Enabled, new(true)), Select: matcher, IncludeOlder: r.IncludeOlder,
 		Delay: delay, Multiplier: cmp.Or(r.Multiplier, 2), MaxDelay: cmp.Or(r.MaxDelay, max(delay, time.Hour)),
 		Attempts: int(*cmp.Or(r.Attempts, new(int64(3)))), PerHour: *cmp.Or(r.PerHour, new(int64(1000))),
-		Destinations: glob.New(r.Destinations...),
 	}
+	patterns := r.Destinations
 	if r.To != (Destination{}) {
-		if rule.To = new(retry.Destination(r.To)); len(r.Destinations) == 0 {
-			rule.Destinations = glob.New(cmp.Or(r.To.Topic, r.To.Endpoint))
-		}
+		rule.To, patterns = new(retry.Destination(r.To)), firstList(patterns, List{"*"})
+	}
+	for _, pattern := range patterns {
+		rule.Destinations = append(rule.Destinations, recovery.ParseDestination(pattern))
 	}
 	switch {
 	case matcher.States()[0] != letter.Open || len(matcher.States()) > 1:
 		return nil, errors.New("a rule replays open letters only, so its selection takes no other state")
-	case rule.Destinations.IsEmpty():
+	case len(patterns) == 0:
 		return nil, errors.New(`name where it may send, in "destinations" or "to"`)
 	case rule.Delay < 0 || rule.MaxDelay < rule.Delay || !(rule.Multiplier >= 1):
 		return nil, errors.New("delay must be positive, maxDelay no shorter, and multiplier 1 or more")

@@ -22,7 +22,6 @@ func atOnce(context.Context) error { return nil }
 
 // admit joins each arrival to the letter that it returns to, or stores it as a new one.
 func (h *Handler) admit(ctx context.Context, admissions []*admission, awaitTurn func(context.Context) error) (err error) {
-	err = h.groups.limit(ctx, admissions)
 	for err == nil && len(admissions) > 0 {
 		admissions, err = h.tryAdmit(ctx, admissions, awaitTurn)
 	}
@@ -33,6 +32,9 @@ func (h *Handler) admit(ctx context.Context, admissions []*admission, awaitTurn 
 func (h *Handler) tryAdmit(ctx context.Context, admissions []*admission, awaitTurn func(context.Context) error) (again []*admission, err error) {
 	kin, err := h.findKin(ctx, admissions)
 	if err != nil {
+		return nil, err
+	}
+	if err := h.groups.limit(ctx, kin.regroup(admissions)); err != nil {
 		return nil, err
 	}
 	now := letter.At(time.Now())

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -10,15 +11,22 @@ import (
 	"github.com/redrive/redrive/internal/store"
 )
 
-// The limits are on groups that have open letters. A lone group has only one.
 const (
-	maxGroups       = 2000
+	// A failure that has not been seen before gets a group only within these. A lone group has one open letter.
 	maxLoneGroups   = 200
 	maxLoneInFamily = 40
+	maxStoredGroups = 5000
 
 	censusKeptFor = time.Second
 	maxStrangers  = 20_000
 )
+
+// The more groups are open, the more often a failure must have been seen to open another. So there is
+// always room for a real problem, however many errors repeat once or twice.
+var entryBars = []struct {
+	openBelow int
+	sightings int64
+}{{500, 2}, {1000, 5}, {1500, 20}, {2000, 100}}
 
 // groupLimiter keeps errors that never repeat from growing the list of groups without bound. Past the
 // limits they share an overflow group, and one that does repeat gets a group of its own.
@@ -29,20 +37,24 @@ type groupLimiter struct {
 	mu sync.Mutex
 	// open counts each group's letters as of takenAt, and those that this process has admitted since.
 	open         map[string]int64
+	closed       map[string]int64
 	takenAt      time.Time
 	lone         int
 	loneInFamily map[string]int
-	// strangers were put in an overflow group. Forgetting one only delays its own group by a letter.
-	strangers map[string]bool
+	// strangers counts the failures that went to an overflow group. Forgetting one only delays its own.
+	strangers map[string]int64
 }
 
-func (g *groupLimiter) limit(ctx context.Context, admissions []*admission) error {
+// limit moves to an overflow group the arrivals that get none of their own.
+func (g *groupLimiter) limit(ctx context.Context, arrivals []*letter.Arrival) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	var unknown []*admission
-	for _, a := range admissions {
+	var unknown []*letter.Arrival
+	inBatch := map[string]int64{}
+	for _, a := range arrivals {
 		if g.open[a.Group] == 0 {
 			unknown = append(unknown, a)
+			inBatch[a.Group]++
 		} else {
 			g.count(a.Group, 1)
 		}
@@ -53,63 +65,50 @@ func (g *groupLimiter) limit(ctx context.Context, admissions []*admission) error
 	if err := g.takeCensus(ctx); err != nil {
 		return err
 	}
-	inBatch := map[string]int{}
 	for _, a := range unknown {
-		inBatch[a.Group]++
-	}
-	var crowdedOut []*admission
-	for _, a := range unknown {
-		hasRoom := g.lone < maxLoneGroups && g.loneInFamily[fingerprint.FamilyOverflow(a.Group)] < maxLoneInFamily
-		if !g.admit(a.Group, hasRoom || inBatch[a.Group] > 1 || g.strangers[a.Group]) {
-			crowdedOut = append(crowdedOut, a)
+		if g.open[a.Group] == 0 && !g.hasRoomFor(a.Group, g.closed[a.Group]+g.strangers[a.Group]+inBatch[a.Group]) {
+			g.strangers[a.Group]++
+			inBatch[a.Group]--
+			a.Group = g.overflowOf(a.Group)
 		}
-	}
-	return g.overflow(ctx, crowdedOut)
-}
-
-func (g *groupLimiter) admit(group string, deserves bool) bool {
-	if g.open[group] == 0 && (!deserves || len(g.open) >= maxGroups) {
-		return false
-	}
-	g.count(group, 1)
-	return true
-}
-
-// overflow lets back those whose groups have had letters before.
-func (g *groupLimiter) overflow(ctx context.Context, admissions []*admission) error {
-	ids := make([]string, len(admissions))
-	for i, a := range admissions {
-		ids[i] = a.Group
-	}
-	past, err := g.store.PastLetters(ctx, ids)
-	if err != nil {
-		return err
-	}
-	if g.strangers == nil || len(g.strangers) > maxStrangers {
-		g.strangers = map[string]bool{}
-	}
-	for _, a := range admissions {
-		if g.admit(a.Group, past[a.Group] > 0) {
-			continue
-		}
-		g.strangers[a.Group] = true
-		if a.Group = fingerprint.FamilyOverflow(a.Group); !g.admit(a.Group, g.loneInFamily[a.Group] >= maxLoneInFamily) {
-			a.Group = fingerprint.Overflow
-		}
+		g.count(a.Group, 1)
 	}
 	return nil
 }
 
+func (g *groupLimiter) hasRoomFor(group string, sightings int64) bool {
+	for _, bar := range entryBars {
+		if len(g.open) < bar.openBelow {
+			return sightings >= bar.sightings ||
+				g.lone < maxLoneGroups && g.loneInFamily[fingerprint.FamilyOverflow(group)] < maxLoneInFamily && len(g.open)+len(g.closed) < maxStoredGroups
+		}
+	}
+	return false
+}
+
+// overflowOf keeps a call site's failures together if it is they that have crowded this one out.
+func (g *groupLimiter) overflowOf(group string) string {
+	family := fingerprint.FamilyOverflow(group)
+	if g.open[family] > 0 || g.loneInFamily[family] >= maxLoneInFamily {
+		return family
+	}
+	return fingerprint.Overflow
+}
+
 func (g *groupLimiter) takeCensus(ctx context.Context) error {
+	if g.strangers == nil || len(g.strangers) > maxStrangers {
+		g.strangers = map[string]int64{}
+	}
 	if time.Since(g.takenAt) < censusKeptFor {
 		return nil
 	}
-	sizes, err := g.store.Sizes(ctx, letter.ByGroup, letter.Open)
-	if err != nil {
+	open, openErr := g.store.Sizes(ctx, letter.ByGroup, letter.Open, letter.Replaying)
+	closed, closedErr := g.store.Sizes(ctx, letter.ByGroup, letter.Replayed, letter.Dropped)
+	if err := cmp.Or(openErr, closedErr); err != nil {
 		return err
 	}
-	g.open, g.takenAt, g.lone, g.loneInFamily = map[string]int64{}, time.Now(), 0, map[string]int{}
-	for group, letters := range sizes {
+	g.open, g.closed, g.takenAt, g.lone, g.loneInFamily = map[string]int64{}, closed, time.Now(), 0, map[string]int{}
+	for group, letters := range open {
 		g.count(group, letters)
 	}
 	return nil

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/redrive/redrive/internal/fingerprint"
+
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/store"
 )
@@ -36,13 +38,27 @@ func (h *Handler) findKin(ctx context.Context, arrivals []*admission) (k kin, er
 	if k.byIdentity, err = h.Store.Find(ctx, identities); err != nil {
 		return kin{}, err
 	}
-	k.letters, err = h.Store.Load(ctx, slices.AppendSeq(ids, maps.Values(k.byIdentity)), store.Whole)
+	k.letters, err = h.Store.LoadOrRemains(ctx, slices.AppendSeq(ids, maps.Values(k.byIdentity)), store.Whole)
 	return k, err
 }
 
 // Consumers that push often leave the headers out, but say where they read the record.
 func mayReturnUntagged(a *letter.Arrival) bool {
 	return a.Source == letter.Pushed && a.Origin.IsExact()
+}
+
+// regroup puts an arrival that failed as the letter behind it did in that letter's group, and returns the others.
+// One message that fails again is not an error that repeats.
+func (k kin) regroup(admissions []*admission) []*letter.Arrival {
+	others := make([]*letter.Arrival, 0, len(admissions))
+	for _, a := range admissions {
+		if parent, _ := k.replayBehind(a.Arrival); parent != nil && parent.Content != nil && fingerprint.Group(parent.Failure()) == a.Group {
+			a.Group = parent.Group
+		} else {
+			others = append(others, a.Arrival)
+		}
+	}
+	return others
 }
 
 // decide returns a stored letter and the change that joins the arrival to it, or else a new letter.

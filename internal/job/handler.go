@@ -194,9 +194,8 @@ func (h *Handler) edit(ctx context.Context, id int64, change func(*Job, *store.W
 		if before == Planning {
 			w.Delete(partsTable, partKey(id, idsPart))
 		}
-		// What picked the letters of a purge may quote them.
-		if s := j.Select; s != nil && j.Action == Purge && j.State == Done {
-			j.Select = new(s.Redacted())
+		if j.State == Done || j.State == Cancelled {
+			j.redact()
 		}
 		// One that was cancelled midway keeps its backlog, which says what it did not get to.
 		if j.State == Done || j.State == Cancelled && j.StartedAt == 0 {

@@ -159,6 +159,14 @@ func (s *Spec) check(ids []letter.ID) error {
 	return nil
 }
 
+// redact keeps a job that has ended from quoting its letters, which a purge would not reach here.
+// Their histories show the repair.
+func (s *Spec) redact() {
+	if s.Repair = (retry.Repair{}); s.Select != nil {
+		s.Select = new(s.Select.Redacted())
+	}
+}
+
 // Command is something that a person does to a job.
 type Command string
 

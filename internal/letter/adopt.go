@@ -16,7 +16,7 @@ func (l *Letter) Adopt() error {
 		if len(l.Remains) == 0 {
 			return errors.New("a purged letter needs its remains")
 		}
-		l.Status, l.Content = Status{State: Purged, Mark: l.Mark, ChangedAt: l.ChangedAt, Remains: l.Remains}, nil
+		l.Status, l.Content = Status{State: Purged, Mark: l.Mark, ChangedAt: l.ChangedAt, Remains: l.Remains, Link: l.Link}, nil
 		return nil
 	}
 	if err := l.checkParts(); err != nil {

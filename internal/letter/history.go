@@ -65,6 +65,14 @@ func (l *Letter) History() []Event {
 	return slices.Concat([]Event{{Kind: EventFailed, At: l.FirstStoredAt(), By: l.PushedBy}}, l.Events)
 }
 
+// JobOf returns the id of an event's job, or 0 if that was another store's.
+func (l *Letter) JobOf(e Event) int64 {
+	if l.ImportedCreatedAt != 0 && e.At <= l.CreatedAt {
+		return 0
+	}
+	return e.Job.ID
+}
+
 // DoneBy reports whether a job has replayed, dropped or restored the letter, whatever has happened since.
 func (s *Status) DoneBy(job Job) bool {
 	_, done := s.lastEvent(func(e Event) bool {

@@ -30,7 +30,7 @@ func (i Instant) Time() time.Time { return time.UnixMilli(int64(i)).UTC() }
 // ParseInstant reads RFC 3339. Its error does not quote the text.
 func ParseInstant(text string) (Instant, error) {
 	parsed, err := time.Parse(time.RFC3339, text)
-	if err != nil {
+	if year := parsed.UTC().Year(); err != nil || year < 0 || year > 9999 {
 		return 0, errors.New("expected a time with a zone, such as 2027-01-02T07:00:00Z")
 	}
 	return At(parsed), nil

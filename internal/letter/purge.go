@@ -20,12 +20,17 @@ func (s *Status) CanPurge() error {
 	return nil
 }
 
-// Purge leaves nothing of a whole letter but the identities of the records that it was read from.
+// Purge leaves nothing of a whole letter but the identities of the records that it was read from,
+// and the link for a letter that its last replay may lead to.
 func (l *Letter) Purge(now Instant) error {
 	if err := l.CanPurge(); err != nil {
 		return err
 	}
 	remains := Status{State: Purged, Mark: l.Mark, ChangedAt: now, Remains: []Identity{l.Identity}}
+	if l.Replays > 0 {
+		// A replay may yet come back, and must count against its job and its attempts.
+		remains.Link = l.LinkFor(l.ReplayNumber - 1)
+	}
 	if l.Damaged {
 		remains.Remains[0] = unknownIdentity(l.Mark)
 	}

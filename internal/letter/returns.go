@@ -1,6 +1,7 @@
 package letter
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 )
@@ -25,7 +26,7 @@ func (l *Letter) ReplayBehind(a *Arrival) (number int, found bool) {
 // IsReturn reports whether an arrival is this same message failing again in the same service.
 // Anything less certain becomes a letter of its own, because a merge would lose a message.
 func (l *Letter) IsReturn(a *Arrival, number int) bool {
-	if a.Origin.Service != l.Origin.Service || len(l.Events) >= maxEventsToJoin {
+	if l.State == Purged || a.Origin.Service != l.Origin.Service || len(l.Events) >= maxEventsToJoin {
 		return false
 	}
 	if a.Origin.Service == "" && !a.Source.SameTopic(l.Source) {
@@ -75,6 +76,11 @@ func (l *Letter) Return(a *Arrival, number int, now Instant) error {
 
 // LinkFor returns the link for a letter that one of this letter's replays led to.
 func (l *Letter) LinkFor(number int) *Link {
+	if l.State == Purged {
+		last := *cmp.Or(l.Link, &Link{Attempts: 1})
+		last.ID, last.ReplayNumber = l.ID, number
+		return &last
+	}
 	replay, _ := l.sending(number)
 	link := &Link{ID: l.ID, ReplayNumber: number, Attempts: l.Attempts(), Group: l.Group, Job: replay.Job}
 	if _, counted := l.landing(number); !counted {

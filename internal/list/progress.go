@@ -71,7 +71,10 @@ func (h *Handler) Behind(ctx context.Context, at letter.Instant, needed []letter
 	}
 	for _, endpoint := range survey.Endpoints {
 		if endpoint.Error != "" {
-			return fmt.Sprintf("endpoint %s: %s", endpoint.Name, endpoint.Error), nil
+			if slices.ContainsFunc(needed, func(source letter.Place) bool { return source.Endpoint == endpoint.Name }) {
+				return fmt.Sprintf("endpoint %s: %s", endpoint.Name, endpoint.Error), nil
+			}
+			continue
 		}
 		for _, source := range endpoint.Sources {
 			if source.CaughtUpTo < at && (source.Problem == "" || slices.Contains(needed, letter.InTopic(endpoint.Name, source.Topic))) {

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/redrive/redrive/internal/letter"
@@ -18,8 +19,9 @@ import (
 )
 
 const (
-	batchLength = 256
-	maxRest     = 10 * time.Second
+	batchLength   = 256
+	maxRest       = 10 * time.Second
+	recordTimeout = 5 * time.Second
 )
 
 // Handler is the part of the retry function that follows rules.
@@ -29,6 +31,8 @@ type Handler struct {
 	Search *search.Searcher
 	Rules  []*Rule
 	Log    *slog.Logger
+
+	hasTidied atomic.Bool
 }
 
 func now() letter.Instant { return letter.At(time.Now()) }
@@ -92,7 +96,7 @@ func (h *Handler) judgeAll(ctx context.Context, r *Rule, since letter.Instant, l
 	for i, l := range letters {
 		keys[i] = loopKey(l)
 	}
-	loops, err := store.Documents[loop](ctx, h.Store, loopsTable, keys...)
+	loops, err := h.loops(ctx, keys)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -102,29 +106,25 @@ func (h *Handler) judgeAll(ctx context.Context, r *Rule, since letter.Instant, l
 			continue
 		}
 		to, err := h.Retry.Foresee(ctx, outlook, l, retry.Request{To: r.To})
-		if err != nil || to.Doubt != "" || !r.allows(letter.InTopic(to.Endpoint, to.Topic)) {
+		if err != nil || to.Doubt != "" || !r.allows(to.Endpoint, to.Topic) {
 			verdicts[l.ID] = Blocked
 		}
 	}
 	return verdicts, loops, nil
 }
 
+var errDestinationDown = errors.New("the destination is down or slow; the histories of its letters say more")
+
 // replay pays for the letters before it sends them, so that a crash can only leave budget unused.
 func (h *Handler) replay(ctx context.Context, r *Rule, due []*letter.Letter, loops map[string]loop) (state, error) {
 	request := retry.Request{Actor: retry.Actor{By: "rule " + r.Name}, To: r.To}
+	action := h.Retry.Action(request.Actor)
 	var paid []*letter.Letter
-	s, err := store.Edit(ctx, h.Store, rulesTable, r.Name, func(s *state, w *store.Writes) error {
-		action := h.Retry.Action(request.Actor)
+	s, err := store.Edit(ctx, h.Store, rulesTable, r.Name, func(s *state, _ *store.Writes) error {
 		if paid = due[:max(0, min(int64(len(due)), r.PerHour-s.spent(action.At)))]; len(paid) == 0 {
 			return store.ErrUnchanged
 		}
 		s.spend(len(paid), action.At)
-		for _, l := range paid {
-			w.Put(loopsTable, loopKey(l), loops[loopKey(l)].after(l, action.At))
-		}
-		entry := store.NewAuditEntry("replay", action)
-		entry.Count, entry.Detail = int64(len(paid)), request.Describe()
-		w.Audit(entry)
 		return nil
 	})
 	if err != nil || len(paid) == 0 {
@@ -132,7 +132,24 @@ func (h *Handler) replay(ctx context.Context, r *Rule, due []*letter.Letter, loo
 	}
 	slices.SortStableFunc(paid, func(a, b *letter.Letter) int { return cmp.Compare(a.Origin.Offset, b.Origin.Offset) })
 	var tally retry.Tally
-	err = h.Retry.ReplayEach(ctx, paid, request, &tally)
-	h.Log.Info("a rule replayed letters", "rule", r.Name, "sent", tally.Sent, "failed", tally.Failed)
-	return s, err
+	if err = h.Retry.ReplayEach(ctx, paid, request, &tally); err == nil && len(tally.Untried) > 0 {
+		err = errDestinationDown
+	}
+	tried := slices.DeleteFunc(paid, func(l *letter.Letter) bool { return slices.Contains(tally.Untried, l.ID) })
+	h.Log.Info("a rule replayed letters", "rule", r.Name, "sent", tally.Sent, "failed", len(tried)-tally.Sent)
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
+	defer cancel()
+	s, recordErr := store.Edit(ctx, h.Store, rulesTable, r.Name, func(s *state, w *store.Writes) error {
+		s.spend(-len(tally.Untried), action.At)
+		for _, l := range tried {
+			w.Put(loopsTable.On(action.At), loopKey(l), loops[loopKey(l)].after(l, action.At))
+		}
+		if entry := request.AuditEntry(action); tally.Sent > 0 {
+			entry.Count = int64(tally.Sent)
+			w.Audit(entry)
+		}
+		return nil
+	})
+	return s, errors.Join(err, recordErr)
 }

@@ -2,7 +2,10 @@
 package recovery
 
 import (
+	"cmp"
 	"math"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/redrive/redrive/internal/glob"
@@ -27,7 +30,20 @@ type Rule struct {
 
 	// To overrides the origin and the routes. Wherever a letter would go must be among Destinations.
 	To           *retry.Destination
-	Destinations glob.Set
+	Destinations []Destination
+}
+
+// Destination matches topics, on any endpoint if Endpoint is empty.
+type Destination struct {
+	Endpoint, Name glob.Set
+}
+
+// ParseDestination takes a pattern for a topic, for endpoint/topic, or for an endpoint that has no topics.
+func ParseDestination(pattern string) Destination {
+	if endpoint, topic, hasBoth := strings.Cut(pattern, "/"); hasBoth {
+		return Destination{glob.New(endpoint), glob.New(topic)}
+	}
+	return Destination{Name: glob.New(pattern)}
 }
 
 // Verdict is what a rule would do with a letter now.
@@ -57,7 +73,12 @@ func (r *Rule) judge(l *letter.Letter, tries int, since, now letter.Instant) Ver
 	}
 }
 
-// allows takes an endpoint's name for a destination that has no topics.
-func (r *Rule) allows(to letter.Place) bool {
-	return r.Destinations.Matches(to.Topic) || r.Destinations.Matches(to.Endpoint+"/"+to.Topic) || r.Destinations.Matches(to.Endpoint)
+// allows takes an endpoint that has no topics by its name alone.
+func (r *Rule) allows(endpoint, topic string) bool {
+	return slices.ContainsFunc(r.Destinations, func(d Destination) bool {
+		if d.Endpoint.IsEmpty() {
+			return d.Name.Matches(cmp.Or(topic, endpoint))
+		}
+		return d.Endpoint.Matches(endpoint) && d.Name.Matches(topic)
+	})
 }

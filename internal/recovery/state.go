@@ -1,10 +1,12 @@
 package recovery
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"encoding/json"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/redrive/redrive/internal/letter"
@@ -13,10 +15,10 @@ import (
 
 const (
 	rulesTable store.Table = "rules"
-	loopsTable store.Table = "recovered"
+	loopsTable store.Daily = "recovered"
 
 	millisPerMinute = 60_000
-	// A message that has not been seen for this long is taken for a new one.
+	// A message that has not been replayed for this long is taken for a new one.
 	loopMemory = 24 * time.Hour
 )
 
@@ -51,6 +53,23 @@ func (h *Handler) activate(ctx context.Context, r *Rule) (state, error) {
 	})
 }
 
+// Tidy is one pass that clears what no longer matters. The first also forgets when the rules that are not in the
+// config began, so that one which comes back leaves alone what failed meanwhile.
+func (h *Handler) Tidy(ctx context.Context) error {
+	if !h.hasTidied.Load() {
+		names, err := h.Store.Keys(ctx, rulesTable)
+		for _, name := range names {
+			if err == nil && !slices.ContainsFunc(h.Rules, func(r *Rule) bool { return r.Name == name }) {
+				_, err = h.activate(ctx, &Rule{Name: name})
+			}
+		}
+		if h.hasTidied.Store(err == nil); err != nil {
+			return err
+		}
+	}
+	return h.Store.ClearOldDays(ctx, now(), loopsTable)
+}
+
 // spent counts the whole of the minute an hour ago, so that no hour ever has more than the budget.
 func (s *state) spent(at letter.Instant) (replays int64) {
 	maps.DeleteFunc(s.Spent, func(minute, _ int64) bool { return minute < int64(at.Add(-time.Hour))/millisPerMinute })
@@ -78,6 +97,20 @@ type loop struct {
 func loopKey(l *letter.Letter) string {
 	digest := l.MessageDigest()
 	return hex.EncodeToString(digest[:])
+}
+
+func (h *Handler) loops(ctx context.Context, keys []string) (map[string]loop, error) {
+	loops, yesterdayErr := store.Documents[loop](ctx, h.Store, loopsTable.On(now().Add(-loopMemory)), keys...)
+	today, err := store.Documents[loop](ctx, h.Store, loopsTable.On(now()), keys...)
+	if err := cmp.Or(yesterdayErr, err); err != nil {
+		return nil, err
+	}
+	for key, o := range today {
+		if o.Last > loops[key].Last {
+			loops[key] = o
+		}
+	}
+	return loops, nil
 }
 
 func (o loop) hasEndedBefore(l *letter.Letter) bool { return l.CreatedAt > o.Last.Add(loopMemory) }

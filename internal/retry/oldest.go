@@ -17,6 +17,8 @@ type Tally struct {
 	Sent, Failed int
 	// FirstFailure is why the first that failed did.
 	FirstFailure error
+	// Untried are those of the failed that were certainly not sent, since the destination was down or slow.
+	Untried []letter.ID
 }
 
 // ReplayOldest tries up to limit of a selection's letters, oldest first, each once. Letters that
@@ -24,7 +26,7 @@ type Tally struct {
 func (h *Handler) ReplayOldest(ctx context.Context, selection letter.Selection, limit int, request Request) (tally Tally, err error) {
 	query := store.Query{Select: selection, OldestFirst: true, Part: store.Whole}
 	if limit > 0 {
-		entry := request.auditEntry(h.Action(request.Actor))
+		entry := request.AuditEntry(h.Action(request.Actor))
 		entry.Count, entry.Detail = int64(limit), "the oldest of "+selection.Source+"; "+entry.Detail
 		err = h.Store.Write(ctx, func(w *store.Writes) { w.Audit(entry) })
 	}
@@ -43,28 +45,32 @@ func (h *Handler) ReplayOldest(ctx context.Context, selection letter.Selection, 
 	return tally, err
 }
 
-// ReplayEach goes on with the letters that a target had no time for, for as long as it takes any.
+// ReplayEach goes on with the letters that a target had no time for, for as long as it takes any and is not down.
 func (h *Handler) ReplayEach(ctx context.Context, letters []*letter.Letter, request Request, tally *Tally) error {
-	for len(letters) > 0 && ctx.Err() == nil {
+	for len(letters) > 0 {
 		outcomes, err := h.Replay(ctx, letters, request)
 		if err != nil {
 			return err
 		}
 		letters = nil
-		goOn := slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.Err == nil })
+		goOn := ctx.Err() == nil && slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.Err == nil }) &&
+			!slices.ContainsFunc(outcomes, func(o Outcome) bool { return errors.Is(o.Err, queue.ErrOutage) })
 		for _, outcome := range outcomes {
 			if goOn && errors.Is(outcome.Err, queue.ErrUntried) {
 				letters = append(letters, outcome.Letter)
 			} else {
-				tally.count(outcome.Err)
+				tally.count(outcome)
 			}
 		}
 	}
 	return ctx.Err()
 }
 
-func (t *Tally) count(err error) {
-	switch {
+func (t *Tally) count(outcome Outcome) {
+	if errors.Is(outcome.Err, queue.ErrUntried) {
+		t.Untried = append(t.Untried, outcome.Letter.ID)
+	}
+	switch err := outcome.Err; {
 	case err == nil:
 		t.Sent++
 	case errors.Is(err, letter.ErrWrongState), errors.Is(err, letter.ErrNotFound):

@@ -52,6 +52,9 @@ func (h *Handler) Foresee(ctx context.Context, o *Outlook, l *letter.Letter, req
 	if err != nil {
 		return nil, err
 	}
+	if !hasTopics(plan.target) {
+		plan.to.Topic = ""
+	}
 	key := plan.to.Endpoint + "\x00" + plan.to.Topic
 	p := o.Destinations[key]
 	if p == nil {

@@ -56,7 +56,8 @@ func (r Request) Describe() string {
 	return strings.Join(parts, "; ")
 }
 
-func (r Request) auditEntry(action letter.Action) *store.AuditEntry {
+// AuditEntry starts the entry for a replay.
+func (r Request) AuditEntry(action letter.Action) *store.AuditEntry {
 	entry := store.NewAuditEntry("replay", action)
 	entry.Detail = r.Describe()
 	return entry
@@ -74,7 +75,7 @@ func (h *Handler) ReplayOne(ctx context.Context, id letter.ID, request Request) 
 	if err != nil {
 		return nil, err
 	}
-	entry := request.auditEntry(h.Action(request.Actor))
+	entry := request.AuditEntry(h.Action(request.Actor))
 	entry.Letter = id
 	outcomes, err := h.replay(ctx, []*letter.Letter{l}, request, entry)
 	if err != nil {

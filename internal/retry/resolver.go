@@ -61,7 +61,7 @@ func (r *Resolver) resolve(l *letter.Status, requested *Destination) (resolved, 
 
 	target := r.Targets[to.Endpoint]
 	switch {
-	case to.Topic == "" && (target == nil || target.Permits("") != nil):
+	case to.Topic == "" && (target == nil || hasTopics(target)):
 		return resolved{}, fmt.Errorf("%w: nothing says where it failed; name a topic in the request, "+
 			"or configure a route to a topic, an HTTP callback or a Retrier", ErrNoDestination)
 	case target == nil && len(r.Targets) == 0:
@@ -75,6 +75,8 @@ func (r *Resolver) resolve(l *letter.Status, requested *Destination) (resolved, 
 	}
 	return resolved{target, to, route.Partitioner}, target.Permits(to.Topic)
 }
+
+func hasTopics(target queue.Target) bool { return target.Permits("") != nil }
 
 func (d Destination) from(origin letter.Origin) letter.Place {
 	return letter.InTopic(cmp.Or(d.Endpoint, origin.Endpoint), cmp.Or(d.Topic, origin.Topic))

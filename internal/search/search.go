@@ -109,6 +109,8 @@ type Progress struct {
 	Reached letter.Instant `json:"reached,omitempty"`
 	// Undecoded counts the letters that did not match, and whose values could not be decoded.
 	Undecoded int64 `json:"undecoded,omitempty"`
+	// RegistryDown means that some of those could be, were their registry to answer.
+	RegistryDown bool `json:"registryDown,omitempty"`
 	// Undecided counts those for which the expression gave an error, as it does for a missing field.
 	Undecided int64 `json:"undecided,omitempty"`
 }
@@ -116,7 +118,7 @@ type Progress struct {
 // Add takes in the next part of a scan.
 func (p *Progress) Add(next Progress) {
 	p.Examined, p.Undecoded, p.Undecided = p.Examined+next.Examined, p.Undecoded+next.Undecoded, p.Undecided+next.Undecided
-	if next.Reached != 0 {
+	if p.RegistryDown = p.RegistryDown || next.RegistryDown; next.Reached != 0 {
 		p.Reached = next.Reached
 	}
 }
@@ -201,6 +203,7 @@ func (s *scanner) matches(ctx context.Context, l *letter.Letter) (matches bool, 
 	}
 	if !matches && c.undecoded {
 		s.progress.Undecoded++
+		s.progress.RegistryDown = s.progress.RegistryDown || c.registryDown
 	}
 	return matches, err
 }

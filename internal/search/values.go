@@ -40,15 +40,16 @@ func (r Registries) Decode(ctx context.Context, l *letter.Letter, part []byte) (
 type candidate struct {
 	*letter.Letter
 	// decode returns nil for what it cannot.
-	decode    func(part []byte) []byte
-	undecoded bool
-	value     *any
+	decode                  func(part []byte) []byte
+	undecoded, registryDown bool
+	value                   *any
 }
 
 func newCandidate(ctx context.Context, l *letter.Letter, registries Registries) *candidate {
 	c := &candidate{Letter: l}
 	c.decode = func(part []byte) []byte {
 		decoded, err := registries.Decode(ctx, l, part)
+		c.registryDown = c.registryDown || errors.Is(err, schema.ErrUnavailable)
 		// A key that is a binary number starts as one with a schema does.
 		if c.undecoded = c.undecoded || err != nil && bytes.Equal(part, l.Record.Value); decoded == nil {
 			return nil

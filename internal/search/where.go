@@ -74,7 +74,7 @@ func lastJob(c *candidate) any {
 	if len(c.Events) == 0 {
 		return 0
 	}
-	return c.Events[len(c.Events)-1].Job.ID
+	return c.JobOf(c.Events[len(c.Events)-1])
 }
 
 func textOrNull(b []byte) any {
@@ -115,8 +115,8 @@ func (*candidate) Parent() cel.Activation { return nil }
 var environment = sync.OnceValues(func() (*cel.Env, error) {
 	options := []cel.EnvOption{
 		cel.ParserExpressionSizeLimit(MaxExpressionLength), cel.ParserRecursionLimit(maxNesting),
-		cel.CrossTypeNumericComparisons(true), cel.OptionalTypes(), ext.Strings(),
-		cel.ASTValidators(cel.ValidateRegexLiterals(), cel.ValidateTimestampLiterals(), cel.ValidateDurationLiterals()),
+		cel.CrossTypeNumericComparisons(true), cel.OptionalTypes(), ext.Strings(), cel.ClearMacros(), macros,
+		cel.ASTValidators(bounds{}, cel.ValidateRegexLiterals(), cel.ValidateTimestampLiterals(), cel.ValidateDurationLiterals()),
 	}
 	for name, v := range variables {
 		options = append(options, cel.Variable(name, v.kind))

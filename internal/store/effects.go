@@ -10,6 +10,8 @@ type Effects struct {
 	Raises map[Table]map[string]int64
 	// Appends puts values under the next numbers, from 1, in decimal. LastKey holds the highest.
 	Appends map[Table][][]byte
+	// Clears empties tables that the other effects do not touch.
+	Clears []Table
 }
 
 // LastKey holds the length of a table that is appended to.

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -83,18 +84,28 @@ type Trend [TrendHours]int64
 
 // Trends returns each series up to the hour of an instant. A group's id names the series of its failures.
 func (r *Repository) Trends(ctx context.Context, until letter.Instant, series ...string) ([]Trend, error) {
-	var keys []string
+	first, keys := HourOf(until)-TrendHours+1, map[Table][]string{}
 	for _, name := range series {
-		for i := range Hour(TrendHours) {
-			keys = append(keys, trendKey(name, HourOf(until)-TrendHours+1+i))
+		for hour := first; hour < first+TrendHours; hour++ {
+			table := trendsTable.On(hour.Start())
+			keys[table] = append(keys[table], trendKey(name, hour))
 		}
 	}
-	counts, err := r.numbers(ctx, trendsTable, keys, plus)
-	trends := make([]Trend, len(series))
-	for i, key := range keys {
-		trends[i/TrendHours][i%TrendHours] = counts[key]
+	counts := map[string]int64{}
+	for table, keys := range keys {
+		found, err := r.numbers(ctx, table, keys, plus)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(counts, found)
 	}
-	return trends, err
+	trends := make([]Trend, len(series))
+	for i, name := range series {
+		for j := range Hour(TrendHours) {
+			trends[i][j] = counts[trendKey(name, first+j)]
+		}
+	}
+	return trends, nil
 }
 
 // Returns counts the dead letters that each job's replays have led to, joined or linked.

@@ -18,7 +18,7 @@ func (r *Repository) Import(ctx context.Context, letters []*letter.Letter) (isNe
 	if isNew, err = r.Insert(ctx, packed); err != nil || !slices.Contains(isNew, false) {
 		return isNew, err
 	}
-	known, err := r.loadOrRemains(ctx, letter.IDs(letters), StatusOnly)
+	known, err := r.LoadOrRemains(ctx, letter.IDs(letters), StatusOnly)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func (r *Repository) IdentitiesOf(ctx context.Context, ids []letter.ID) (map[let
 	const atOnce = 32
 	identities := map[letter.ID]*letter.Identity{}
 	for some := range slices.Chunk(ids, atOnce) {
-		found, err := r.loadOrRemains(ctx, some, Whole)
+		found, err := r.LoadOrRemains(ctx, some, Whole)
 		if err != nil {
 			return nil, err
 		}

@@ -14,7 +14,7 @@ import (
 
 // Get returns one whole letter, or letter.ErrNotFound, or letter.ErrPurged.
 func (r *Repository) Get(ctx context.Context, id letter.ID) (*letter.Letter, error) {
-	found, err := r.loadOrRemains(ctx, []letter.ID{id}, Whole)
+	found, err := r.LoadOrRemains(ctx, []letter.ID{id}, Whole)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +32,7 @@ func (r *Repository) Get(ctx context.Context, id letter.ID) (*letter.Letter, err
 
 // Load returns those of the letters that exist.
 func (r *Repository) Load(ctx context.Context, ids []letter.ID, part Part) (map[letter.ID]*letter.Letter, error) {
-	found, err := r.loadOrRemains(ctx, ids, part)
+	found, err := r.LoadOrRemains(ctx, ids, part)
 	maps.DeleteFunc(found, func(_ letter.ID, l *letter.Letter) bool { return l.State == letter.Purged })
 	return found, err
 }
@@ -62,7 +62,8 @@ func (r *Repository) Each(ctx context.Context, ids []letter.ID, part Part, visit
 	return err
 }
 
-func (r *Repository) loadOrRemains(ctx context.Context, ids []letter.ID, part Part) (map[letter.ID]*letter.Letter, error) {
+// LoadOrRemains is Load with what is left of purged letters.
+func (r *Repository) LoadOrRemains(ctx context.Context, ids []letter.ID, part Part) (map[letter.ID]*letter.Letter, error) {
 	lay, err := r.layout(ctx)
 	if err != nil {
 		return nil, err

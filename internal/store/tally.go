@@ -9,7 +9,7 @@ import (
 // These counters move with the letters, so that groups, trends and ages are read without reading any.
 const (
 	groupsTable  Table = "groups"
-	trendsTable  Table = "trends"
+	trendsTable  Daily = "trends"
 	returnsTable Table = "job-returns"
 	// The days of open letters' failures are few enough to read whole. Hours are looked up within one.
 	openDaysTable  Table = "open-days"
@@ -124,7 +124,10 @@ func (t tally) change(before, after *letter.Status, events []letter.Event) {
 }
 
 func (t tally) cameBack(group string, job letter.Job, at letter.Instant) {
-	if t.slot(group, at).returns++; job != (letter.Job{}) {
+	if group != "" {
+		t.slot(group, at).returns++
+	}
+	if job != (letter.Job{}) {
 		t.returns[job]++
 	}
 }
@@ -139,9 +142,9 @@ func (t tally) addTo(effects *Effects) {
 		add(groupsTable, key.group+groupLetters, slot.letters)
 		add(groupsTable, key.group+groupReplays, slot.replays)
 		add(groupsTable, key.group+groupReturns, slot.returns)
-		add(trendsTable, trendKey(key.group, key.hour), slot.failures)
-		add(trendsTable, trendKey(FailuresSeries, key.hour), slot.failures)
-		add(trendsTable, trendKey(ReplaysSeries, key.hour), slot.replays)
+		add(trendsTable.On(key.hour.Start()), trendKey(key.group, key.hour), slot.failures)
+		add(trendsTable.On(key.hour.Start()), trendKey(FailuresSeries, key.hour), slot.failures)
+		add(trendsTable.On(key.hour.Start()), trendKey(ReplaysSeries, key.hour), slot.replays)
 		if slot.failures > 0 {
 			effects.raise(groupsTable, key.group+groupFirstSeen, -int64(slot.first))
 			effects.raise(groupsTable, key.group+groupLastSeen, int64(slot.last))

@@ -60,7 +60,7 @@ func Run(ctx context.Context, r *store.Repository, name string, rest time.Durati
 	case err != nil && ctx.Err() != nil:
 		state.NotBefore, err = letter.At(now), nil
 	case err != nil:
-		state.NotBefore, state.Problem = letter.At(now.Add(min(rest, retryAfter))), err.Error()
+		state.NotBefore, state.Problem = letter.At(now.Add(min(max(rest, time.Second), retryAfter))), err.Error()
 	case next == "":
 		state.Cursor, state.NotBefore = "", letter.At(now.Add(max(rest, restFactor*state.Spent)))
 	default:

@@ -2,7 +2,9 @@ package transfer
 
 import (
 	"context"
+	"fmt"
 	"maps"
+	"strings"
 
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/store"
@@ -50,7 +52,12 @@ func (im *importer) adoptAudit(ctx context.Context) error {
 		for _, l := range lines {
 			if l.Number > a.Audited {
 				a.Audited = l.Number
-				w.Audit(&l.AuditEntry)
+				entry := l.AuditEntry
+				if entry.Job != 0 {
+					// This store numbers its own jobs from 1.
+					entry.Job, entry.Detail = 0, strings.TrimSuffix(fmt.Sprintf("job %d of an earlier store; %s", entry.Job, entry.Detail), "; ")
+				}
+				w.Audit(&entry)
 			}
 		}
 		return nil

@@ -71,3 +71,16 @@ func TestACanaryDoesNotTakeSilenceForSuccess(t *testing.T) {
 
 	assert.Equal(t, "paused: 3 done, 0 failed, 0 skipped, 27 pending", rig.Counts(s.start().AwaitRest(id)))
 }
+
+func TestACanaryHearsOfAReturnWhoseLetterWasPurged(t *testing.T) {
+	t.Parallel()
+	s := openShop(t)
+	s.failNumbered(0, 3)
+	s.AwaitCount(3)
+	id := s.Plan(replayAll(object{"canary": 1, "start": true})).ID
+	s.AwaitJob(id, "to send", func(j api.Job) bool { return j.Done == 1 })
+	s.RunJob(object{"action": "purge", "ids": []int{1}})
+	s.failAgain(s.Records(s.orders)[0], "billing")
+	assert.Equal(t, "paused", s.AwaitRest(id).State)
+	assert.Equal(t, 1, s.Get(4).Attempts)
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -86,6 +87,19 @@ func TestErrorsThatNeverRepeatDoNotGrowTheGroupsWithoutBound(t *testing.T) {
 	groups = s.Groups("")
 	require.Less(t, len(groups), 500)
 	assert.True(t, slices.ContainsFunc(groups, func(g api.Group) bool { return g.Title == "Errors that have not repeated" }))
+
+	// Each of them fails again, and has still not repeated.
+	s.RunJob(replayAll(object{"to": s.orders}))
+	originals := s.Records(s.dlt)
+	records = s.Records(s.orders)
+	for _, r := range records {
+		id, _ := strconv.Atoi(strings.Split(replayID(r), "-")[0])
+		r.Partition, r.Headers = 0, append(r.Headers, originals[id-1].Headers...)
+		r.Headers = append(r.Headers, headers("kafka_dlt-original-topic="+s.orders)...)
+	}
+	s.Produce(s.dlt, records...)
+	rig.Eventually(t, "the returns", func() bool { return s.Stats().Open == 3000 })
+	require.Len(t, s.Groups(""), len(groups))
 
 	for n := range 3 {
 		s.Produce(s.dlt, causedBy("java.io.IOException: a real problem", time.Now()))

@@ -19,7 +19,7 @@ func (s *shop) previewRule() api.RulePreview {
 }
 
 func (s *shop) recoverBy(rule service.RecoveryRule) {
-	rule.Name, rule.Select, rule.Destinations = "again", &service.Selection{Q: "Payment failed"}, []string{s.orders}
+	rule.Name, rule.Select, rule.Destinations = "again", &service.Selection{Q: "Payment failed"}, []string{s.orders, "de*", "other/*", "callback"}
 	s.config.Recovery = []service.RecoveryRule{rule}
 	s.start()
 	rig.Eventually(s.t, "the rule to begin", func() bool { return rule.Enabled != nil || !s.previewRule().Rule.Since.IsZero() })
@@ -84,4 +84,36 @@ func TestARuleCanBePreviewedFirstAndKeepsToItsBudget(t *testing.T) {
 	s.Stop()
 	assert.Equal(t, []string{"0", "1", "2", "3"}, values(s.Records(s.orders)))
 	assert.EqualValues(t, 4, rig.Call[api.Rules](s.start().Client, http.StatusOK, "GET /v1/rules", nil).Rules[0].Spent)
+}
+
+func TestAnOutageSpendsARulesBudgetOnlyOnWhatWasTried(t *testing.T) {
+	t.Parallel()
+	callback, s := rig.NewReceiver(t), newShop(t)
+	callback.Answer(func(w http.ResponseWriter, _ *http.Request) {
+		if len(callback.Requests()) <= 2 {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+	})
+	s.config.Endpoints.HTTP = []service.HTTPEndpoint{{Name: "callback", URL: callback.URL}}
+	s.failNumbered(0, 20)
+	s.recoverBy(service.RecoveryRule{IncludeOlder: true, Delay: time.Millisecond, PerHour: new(int64(25)), To: service.Destination{Endpoint: "callback"}})
+	rig.Eventually(t, "every letter", func() bool { return s.Stats().Replayed == 20 })
+	assert.EqualValues(t, 22, s.previewRule().Rule.Spent)
+}
+
+func TestARuleThatWasRemovedBeginsAgainWhenItComesBack(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	s.recoverBy(service.RecoveryRule{})
+	began := s.previewRule().Rule.Since
+	rules := s.config.Recovery
+	rig.Eventually(t, "the rule to begin again", func() bool {
+		s.Stop()
+		s.config.Recovery = nil
+		s.start().Push(minimal)
+		s.Stop()
+		s.config.Recovery = rules
+		s.recoverBy(service.RecoveryRule{})
+		return s.previewRule().Rule.Since.After(began)
+	})
 }

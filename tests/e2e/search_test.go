@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/redrive/redrive/functions/service"
 	"github.com/redrive/redrive/internal/api"
 	"github.com/redrive/redrive/tests/registry"
 	"github.com/redrive/redrive/tests/rig"
@@ -37,6 +38,7 @@ func TestTextAndExpressionsFindLettersByAnyPart(t *testing.T) {
 	}
 	for where, want := range map[string][]int64{
 		`value.items.exists(i, i.sku == "a" && i.n > 1.5)`: {1}, `value.big == 18446744073709551615u`: {1}, `value.big == 18446744073709551614u`: nil,
+		`value.items.filter(i, i.sku in ["a", "b"]).size() == 1 && value.?absent.orValue(1) == 1`: {1},
 		`value == null`: {3}, `value[0] < 2`: {4}, `headers.tenant == "Acme"`: {2}, `key == null && text.startsWith("plain")`: {2},
 		`value.city != "Oslo"`: {1}, `origin.partition == 2 && origin.service == "billing" && id > 2`: {3},
 		`failure.cause.lowerAscii().contains("disk") && source.topic == "http"`: {4}, `failedAt > timestamp("2020-01-01T00:00:00Z") && attempts == 1`: nil,
@@ -50,6 +52,8 @@ func TestTextAndExpressionsFindLettersByAnyPart(t *testing.T) {
 	for where, words := range map[string]string{
 		`origin.topc == "a"`: "line 1, column 7: undeclared reference", "id > 1 &&\n key = 'a'": "line 2, column 6: a comparison is written ==",
 		`id + 1`: "must be true or false", `text.matches("(")`: "line 1, column 14", `id == "1"`: "no matching overload",
+		`text.replace("", text) == ""`: "replace is not offered", `[[text, text]].exists(a, a == a)`: "only constants", `text.matches(text)`: "written out",
+		`[1].map(a, a + a) == []`: "undeclared", `optional.of(text).optMap(a, a + a).hasValue()`: "undeclared",
 		strings.Repeat("(", 100) + "true" + strings.Repeat(")", 100):             "recursion",
 		strings.Repeat(digits+".all(x, ", 8) + "id > 0" + strings.Repeat(")", 8): "cost limit",
 	} {
@@ -88,6 +92,7 @@ func TestAnAvroValueIsKeptAndReplayedWhileTheRegistryIsDown(t *testing.T) {
 	t.Parallel()
 	schemas, s := registry.Start(t), newShop(t)
 	s.config.SchemaRegistry.URL = schemas.URL
+	s.alertTo().config.Alerts.Rules = []service.AlertRule{{Name: "ok", Select: &service.Selection{Where: "value == 'ok!'"}}}
 	schemas.Down()
 	value, err := hex.DecodeString("00000000c8066f6b21")
 	require.NoError(t, err)
@@ -98,6 +103,7 @@ func TestAnAvroValueIsKeptAndReplayedWhileTheRegistryIsDown(t *testing.T) {
 	assert.NotNil(t, l.Value.Base64)
 	assert.Contains(t, l.Decoded.Problem, "registry")
 	assert.EqualValues(t, 1, s.Plan(object{"action": "drop", "select": object{"where": "value == 'ok!'"}}).Preview.Scan.Undecoded)
+	assert.Contains(t, awaitAlert(s.Client, "ok").Summary, "cannot be evaluated")
 	assert.EqualValues(t, 1, s.RunJob(replayAll(nil)).Done)
 	assert.Equal(t, value, s.Records(s.orders)[0].Value)
 }

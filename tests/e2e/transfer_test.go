@@ -64,10 +64,18 @@ func TestExportAndImportMoveAStoreFromSQLiteToRedis(t *testing.T) {
 	moved := rig.Start(t, service.Config{Store: redis})
 	assert.Equal(t, api.Imported{Imported: 7, Adopted: true}, load(moved.Client, file))
 	for _, l := range s.List("state=all") {
-		assert.Equal(t, s.Get(l.ID), moved.Get(l.ID))
+		want := s.Get(l.ID)
+		for i := range want.History {
+			want.History[i].Job = 0
+		}
+		assert.Equal(t, want, moved.Get(l.ID))
 	}
 	assert.Equal(t, titles(s.Groups("state=all")), titles(moved.Groups("state=all")))
-	assert.Equal(t, s.Audit(), moved.Audit()[1:])
+	audit, adopted := s.Audit(), moved.Audit()[1:]
+	require.Len(t, adopted, len(audit))
+	assert.Equal(t, audit[len(audit)-1], adopted[len(audit)-1])
+	assert.Contains(t, adopted[1].Detail, "job 2 of an earlier store")
+	assert.Empty(t, moved.List("state=all&where=job==1"), "this store's first job is yet to come")
 	assert.Equal(t, api.Imported{Known: 7}, load(moved.Client, file))
 	assert.EqualValues(t, 7, moved.With("Idempotency-Key", "once").Push(minimal).ID)
 	moved.Stop()
@@ -140,11 +148,12 @@ func TestAnImportTakesAFileAsPeopleSaveItAndNamesABadLine(t *testing.T) {
 	target := emptyStore(t, "")
 	for damaged, words := range map[string]string{
 		lines[2][:200] + "\n": "line 3: it is not JSON from byte", `{"id": 1}` + "\n": "line 3: it lacks",
-		strings.Replace(lines[2], `"state":"open"`, `"state":"opne"`, 1):                 "line 3: state must be",
-		strings.Replace(lines[2], `"failedAt"`, `"faildAt"`, 1):                          "line 3: /faildAt is not a field",
-		strings.Replace(lines[2], `"key":{"text":"1"}`, `"key":{"base64":"%"}`, 1):       "line 3: /key",
-		strings.Replace(lines[2], `"redrive":1`, `"redrive":2`, 1):                       "upgrade Redrive",
-		strings.Replace(lines[2], `"mark"`, `"events":[{"event":"replayed"}],"mark"`, 1): "line 3: event 1",
+		strings.Replace(lines[2], `"state":"open"`, `"state":"opne"`, 1):                         "line 3: state must be",
+		strings.Replace(lines[2], `"failedAt"`, `"faildAt"`, 1):                                  "line 3: /faildAt is not a field",
+		strings.Replace(lines[2], `"key":{"text":"1"}`, `"key":{"base64":"%"}`, 1):               "line 3: /key",
+		strings.Replace(lines[2], `"mark"`, `"changedAt":"9999-12-31T23:59:59-23:00","mark"`, 1): "line 3: /changedAt",
+		strings.Replace(lines[2], `"redrive":1`, `"redrive":2`, 1):                               "upgrade Redrive",
+		strings.Replace(lines[2], `"mark"`, `"events":[{"event":"replayed"}],"mark"`, 1):         "line 3: event 1",
 	} {
 		target.Refused(http.StatusUnprocessableEntity, words, "POST /v1/import", lines[0]+lines[1]+damaged+strings.Join(lines[3:], ""))
 		assert.EqualValues(t, 1, target.Stats().Open)
@@ -161,7 +170,8 @@ func TestAPurgeLeavesNothingButTheIdentity(t *testing.T) {
 	s.start().AwaitCount(2)
 	s.failAgain(s.replay(1, object{"patch": object{"card": "5500-private"}}), "billing")
 	s.AwaitEvents(1, 3)
-	s.Act("drop", 1, nil)
+	s.Command("cancel", s.Plan(replayAll(object{"select": object{"q": "4111-private"}, "patch": object{"card": "private"}})).ID)
+	s.RunJob(object{"action": "drop", "select": object{"key": "private-key"}})
 	j := s.Plan(object{"action": "purge", "select": object{"state": "all", "where": "true || key == 'private-key'"}})
 	s.Act("drop", 2, nil)
 	assert.Equal(t, "done: 1 done, 0 failed, 1 skipped, 0 pending", rig.Counts(s.Finish(j.ID)), "the preview said that the second stays")

@@ -48,6 +48,9 @@ func (c *call) with(effects *store.Effects) *call {
 	for table, values := range effects.Appends {
 		c.effect("append", table, appendList(nil, values)[1:])
 	}
+	for _, table := range effects.Clears {
+		c.args = append(c.args, "clear", c.place(table), 0, 0)
+	}
 	return c
 }
 

@@ -64,6 +64,9 @@ func (tx *transaction) apply(shard int, effects *store.Effects) {
 			tx.exec(upsertEntry+`excluded.value WHERE value < excluded.value`, shard, string(table), []byte(key), value)
 		}
 	}
+	for _, table := range effects.Clears {
+		tx.exec(`DELETE FROM entries WHERE shard = ? AND name = ?`, shard, string(table))
+	}
 	for table, values := range effects.Appends {
 		for _, value := range values {
 			tx.add(shard, table, store.LastKey, 1)

@@ -85,6 +85,12 @@ func groupsAndAgesFollowTheLetters(f *fixture) {
 	trends, err := f.store.Trends(f.Context(), start.Add(time.Hour), "timeouts")
 	require.NoError(f, err)
 	assert.Equal(f, append(slices.Repeat([]int64{1}, 23), 0), trends[0][:])
+	for days, want := range []int64{1, 0} {
+		require.NoError(f, f.store.ClearOldDays(f.Context(), start.Add(time.Duration(days)*24*time.Hour)))
+		trends, err = f.store.Trends(f.Context(), start, "timeouts")
+		require.NoError(f, err)
+		assert.Equal(f, []int64{want, 1}, trends[0][22:])
+	}
 	oldest, err := f.store.OldestOpen(f.Context())
 	require.NoError(f, err)
 	assert.Equal(f, store.HourOf(arrivals[46].FailedAt), store.HourOf(*oldest))

@@ -73,6 +73,10 @@ function effects.remove(key, fields)
   wide('HDEL', key, fields)
 end
 
+function effects.clear(key)
+  redis.call('UNLINK', key)
+end
+
 function effects.add(key, deltas, dependent)
   for i = 1, #deltas, 2 do
     if redis.call('HINCRBY', key, deltas[i], deltas[i + 1]) == 0 then
