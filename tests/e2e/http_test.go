@@ -123,6 +123,10 @@ func TestEachRoleMayDoWhatItShould(t *testing.T) {
 	for path, methods := range rig.Call[struct{ Paths map[string]object }](r.Client, http.StatusOK, "GET /openapi.json", nil).Paths {
 		for method := range methods {
 			route := strings.ToUpper(method) + " " + path
+			if route == "POST /send/{id}" {
+				// A producer has credentials of its own, which the relay's tests try.
+				continue
+			}
 			roles, listed := allowed[route]
 			require.True(t, listed, "say who may call %s", route)
 			route = regexp.MustCompile(`\{\w+\}`).ReplaceAllString(route, "999")

@@ -125,3 +125,13 @@ func TestARecordIsOneLetterWhicheverWayItComes(t *testing.T) {
 	})
 	b.AwaitCount(4)
 }
+
+func TestTheIngestFunctionServesSend(t *testing.T) {
+	k := rig.NewKafka(t)
+	orders := k.Topic("orders", 1)
+	f := inProcess(t, configFor(t, k)+fmt.Sprintf("producers: {kafka: [{id: orders, topic: %s, auth: {bearer: own}}]}", orders))
+	assert.Equal(t, http.StatusUnauthorized, f.Do("POST /send/orders", "v").Status, "an admin's token is not the producer's")
+	assert.Equal(t, api.Sent{}, rig.Call[api.Sent](f.With("Authorization", "Bearer own").With("Melp-PartitionKey", "k"), http.StatusOK, "POST /send/orders", "\xff"))
+	sent := k.Records(orders)[0]
+	assert.Equal(t, []string{"k", "\xff"}, []string{string(sent.Key), string(sent.Value)})
+}

@@ -77,6 +77,9 @@ func (k *Kafka) Produce(topic string, records ...*kgo.Record) {
 	require.NoError(k.tb, k.client.ProduceSync(ctx, records...).FirstErr())
 }
 
+// Forget makes Produce look a topic's partitions up again.
+func (k *Kafka) Forget(topic string) { k.client.PurgeTopicsFromClient(topic) }
+
 // Records returns all that a topic holds now, in order within each partition.
 func (k *Kafka) Records(topic string) []*kgo.Record {
 	k.tb.Helper()

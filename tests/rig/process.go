@@ -38,6 +38,13 @@ func BuildProgram(folder, name string) (string, error) {
 	return path, nil
 }
 
+// Binary returns the path of the redrive binary.
+func Binary(tb testing.TB) string {
+	binary, err := build()
+	require.NoError(tb, err)
+	return binary
+}
+
 // Process is the redrive binary, running.
 type Process struct {
 	Client
@@ -50,10 +57,8 @@ type Process struct {
 // Run starts the binary with a home of its own and nothing else in its environment but env.
 func Run(tb testing.TB, env []string, args ...string) *Process {
 	tb.Helper()
-	binary, err := build()
-	require.NoError(tb, err)
 	p := &Process{Client: Client{TB: tb}, Log: &Log{}, ended: make(chan struct{})}
-	p.command = exec.Command(binary, args...) //nolint:gosec,noctx // Kill ends it.
+	p.command = exec.Command(Binary(tb), args...) //nolint:gosec,noctx // Kill ends it.
 	p.command.Dir = tb.TempDir()
 	p.command.Env = append([]string{"HOME=" + tb.TempDir(), "TMPDIR=" + tb.TempDir(), "REDRIVE_LISTEN=127.0.0.1:0"}, env...)
 	p.command.Stdout = io.MultiWriter(p.Log, tb.Output())
@@ -72,9 +77,14 @@ var listening = regexp.MustCompile(`listening.*(http://[\d.]+:\d+)`)
 // Serve runs "redrive serve", and returns once it listens.
 func Serve(tb testing.TB, env []string, flags ...string) *Process {
 	tb.Helper()
-	p := Run(tb, env, append([]string{"serve"}, flags...)...)
-	Eventually(tb, "redrive to listen", func() bool {
-		require.False(tb, p.hasEnded(), "redrive ended")
+	return Run(tb, env, append([]string{"serve"}, flags...)...).AwaitListening()
+}
+
+// AwaitListening points the client at the process.
+func (p *Process) AwaitListening() *Process {
+	p.TB.Helper()
+	Eventually(p.TB, "redrive to listen", func() bool {
+		require.False(p.TB, p.hasEnded(), "redrive ended")
 		return listening.MatchString(p.Log.String())
 	})
 	p.URL = listening.FindStringSubmatch(p.Log.String())[1]

@@ -1,12 +1,14 @@
 package rig
 
 import (
+	"bytes"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"sync"
 	"testing"
+	"time"
 )
 
 // Receiver is an HTTP server that remembers what it is sent.
@@ -21,9 +23,12 @@ type Receiver struct {
 
 // Request is one that a Receiver got.
 type Request struct {
-	Path   string
-	Header http.Header
-	Body   string
+	Method, Host string
+	// URI is the path and the query as they were sent.
+	Path, URI string
+	Header    http.Header
+	Body      string
+	At        time.Time
 }
 
 // NewReceiver starts one that answers 200.
@@ -32,7 +37,8 @@ func NewReceiver(tb testing.TB) *Receiver {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		body, _ := io.ReadAll(request.Body)
 		r.mu.Lock()
-		r.requests = append(r.requests, Request{request.URL.Path, request.Header, string(body)})
+		r.requests = append(r.requests, Request{request.Method, request.Host, request.URL.Path, request.RequestURI, request.Header, string(body), time.Now()})
+		request.Body = io.NopCloser(bytes.NewReader(body))
 		answer := r.answer
 		r.mu.Unlock()
 		answer(w, request)
