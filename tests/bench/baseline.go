@@ -20,6 +20,7 @@ import (
 // Each runs as a process of its own, as Redrive does.
 var baselines = map[string]func(args []string){
 	"plain-intake": plainIntake, "plain-push": plainPush, "plain-lambda": plainLambda, "plain-requeuer": plainRequeuer,
+	"plain-sender": plainSender, "plain-deliverer": plainDeliverer,
 }
 
 const plainIndex = "by-time"

@@ -50,6 +50,8 @@ func main() {
 		{"shapes", b.otherIntake},
 		{"push", b.push},
 		{"replay", b.replay},
+		{"send", b.send},
+		{"deliver", b.deliver},
 		{"routes", b.routes},
 		{"older", b.olderRoutes},
 		{"consumer", b.consumer},

@@ -25,17 +25,21 @@ func pushBody(n int) []byte {
 func timePushes(c *contender, bodies [][]byte, connections int) result {
 	defer c.stop()
 	c.awaitListening()
+	return c.finish(len(bodies), c.postAll("/v1/letters", bodies, connections))
+}
+
+func (c *contender) postAll(path string, bodies [][]byte, connections int) (perSecond float64) {
 	start := time.Now()
 	var pushing sync.WaitGroup
 	for share := range slices.Chunk(bodies, (len(bodies)+connections-1)/connections) {
 		pushing.Go(func() {
 			for _, body := range share {
-				check(c.try(http.MethodPost, "/v1/letters", body, io.Discard))
+				check(c.try(http.MethodPost, path, body, io.Discard))
 			}
 		})
 	}
 	pushing.Wait()
-	return c.finish(len(bodies), float64(len(bodies))/time.Since(start).Seconds())
+	return float64(len(bodies)) / time.Since(start).Seconds()
 }
 
 func (b *bench) push() {

@@ -14,7 +14,6 @@ import (
 	"github.com/ThreeDotsLabs/watermill"
 	wmkafka "github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
 	"github.com/ThreeDotsLabs/watermill/components/requeuer"
-	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/redrive/redrive/internal/api"
@@ -84,10 +83,7 @@ func (b *bench) replay() {
 	} {
 		origin, removeOrigin := b.fill(standardBacklog(0, 6))
 		source, removeSource := b.fill(failedIn(origin[0], load))
-		arrived := func() (records int64) {
-			must(kadm.NewClient(client).ListEndOffsets(context.Background(), origin...)).Each(func(end kadm.ListedOffset) { records += end.Offset })
-			return records
-		}
+		arrived := func() int64 { return recordsIn(client, origin) }
 		verified := func(run func() result) func() result {
 			return func() result {
 				before, r := arrived(), run()
