@@ -16,9 +16,11 @@ import (
 const (
 	exitFailed = 1
 	exitUsage  = 2
-
-	heapFloor = 48 << 20
 )
+
+// heapFloors has, for each command, how much more garbage may gather before it is collected. Redrive holds little
+// and passes much through, so the collector would otherwise run all the time. A sidecar has less room.
+var heapFloors = map[string]int{"serve": 48 << 20, "relay": 8 << 20}
 
 type commands struct {
 	Serve serve `cmd:"" help:"Collect dead letters, and serve the API."`
@@ -32,9 +34,6 @@ func Main(program string, args []string) int {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	// Redrive holds little and passes much through, so the collector would run all the time. This
-	// is never touched, and only lets that much more garbage gather first.
-	defer runtime.KeepAlive(make([]byte, heapFloor))
 	// A second signal then ends the process at once.
 	context.AfterFunc(ctx, stop)
 
@@ -49,6 +48,7 @@ func Main(program string, args []string) int {
 		fmt.Fprintf(os.Stderr, "redrive: %v\nRun redrive --help for the commands and flags.\n", err)
 		return exitUsage
 	}
+	defer runtime.KeepAlive(make([]byte, heapFloors[command.Command()]))
 	if err := command.Run(); err != nil {
 		fmt.Fprintf(os.Stderr, "redrive: %v\n", err)
 		return exitFailed
