@@ -166,13 +166,18 @@ func TestOnlyA2xxMovesOn(t *testing.T) {
 		wait     float64
 		failures int
 	}{
-		"400":         {func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "private words", 400) }, 1, 1},
-		"501":         {func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(501) }, 1, 1},
-		"redirect":    {func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/login", 302) }, 1, 1},
-		"307":         {func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/login", 307) }, 1, 1},
-		"hang":        {func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, 0.5, 0},
-		"hang up":     {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, 0.5, 0},
-		"Retry-After": {func(w http.ResponseWriter, _ *http.Request) { w.Header().Set("Retry-After", "2"); w.WriteHeader(429) }, 2, 0},
+		"400":      {func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "private words", http.StatusBadRequest) }, 1, 1},
+		"501":      {func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNotImplemented) }, 1, 1},
+		"redirect": {func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/login", http.StatusFound) }, 1, 1},
+		"307": {func(w http.ResponseWriter, r *http.Request) {
+			http.Redirect(w, r, "/login", http.StatusTemporaryRedirect)
+		}, 1, 1},
+		"hang":    {func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, 0.5, 0},
+		"hang up": {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, 0.5, 0},
+		"Retry-After": {func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Retry-After", "2")
+			w.WriteHeader(http.StatusTooManyRequests)
+		}, 2, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
