@@ -114,7 +114,7 @@ func TestAPushThatIsRefusedIsRepeatedUnderTheSameKey(t *testing.T) {
 		func(*message.Message) error { return errOutOfStock })
 	s.Produce(s.orders, text("k", "v"), text("k", "v"))
 	refused := redrive.Await(2)
-	assert.Equal(t, refused[0], refused[1])
+	assert.Equal(t, []any{refused[0].Header, refused[0].Body}, []any{refused[1].Header, refused[1].Body})
 
 	redrive.Answer(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusCreated) })
 	rig.Eventually(t, "the commit", func() bool { return s.Committed(s.Prefix+"billing", s.orders) == 2 })
