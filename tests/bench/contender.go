@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -28,6 +29,8 @@ type contender struct {
 	folder  string
 	// stored counts its letters.
 	stored func() int64
+	// keyed gives each request a key for the relay.
+	keyed bool
 }
 
 func (b *bench) newContender(withRedis bool) *contender {
@@ -132,6 +135,9 @@ var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}, T
 func (c *contender) try(method, path string, body []byte, answer io.Writer) error {
 	request := must(http.NewRequestWithContext(context.Background(), method, c.url+path, bytes.NewReader(body)))
 	request.Header.Set("Content-Type", "application/json")
+	if c.keyed {
+		request.Header.Set("Melp-PartitionKey", rand.Text())
+	}
 	response, err := client.Do(request)
 	if err != nil {
 		return err

@@ -27,10 +27,13 @@ func (b *bench) startRelay(sections string) *contender {
 }
 
 func (b *bench) send() {
-	t := newTable("Relay, sends to 6 partitions, acks=all", "connections\tbytes\trecords\tplain/s\tRedrive/s\tratio\tpeak MiB")
+	t := newTable("Relay, sends to 6 partitions, acks=all", "connections\tkeyed\tbytes\trecords\tplain/s\tRedrive/s\tratio\tpeak MiB")
 	client := b.connect()
 	defer client.Close()
-	for _, load := range []struct{ connections, size, count int }{{1, 1024, *letters / 10}, {64, 1024, *letters / 2}, {64, 100_000, *letters / 50}} {
+	for _, load := range []struct {
+		connections, size, count int
+		keyed                    bool
+	}{{1, 1024, *letters / 10, false}, {64, 1024, *letters / 2, false}, {64, 1024, *letters / 2, true}, {64, 100_000, *letters / 50, false}} {
 		topic, remove := b.fill(standardBacklog(0, 6))
 		bodies := make([][]byte, load.count)
 		for n := range bodies {
@@ -38,6 +41,7 @@ func (b *bench) send() {
 		}
 		timeSends := func(c *contender) result {
 			defer c.stop()
+			c.keyed = load.keyed
 			c.awaitListening()
 			before := recordsIn(client, topic)
 			check(c.try(http.MethodPost, "/send/orders", bodies[0], io.Discard))
@@ -54,7 +58,7 @@ func (b *bench) send() {
 			return timeSends(b.startRelay(fmt.Sprintf("producers: {kafka: [{id: orders, topic: %s, auth: {anon: true}}]}", topic[0])))
 		})
 		remove()
-		t.row("%d\t%d\t%d\t%.0f\t%.0f\t%.2f\t%d", load.connections, load.size, load.count, r[0].perSecond, r[1].perSecond, r[1].perSecond/r[0].perSecond, r[1].peakMiB)
+		t.row("%d\t%v\t%d\t%d\t%.0f\t%.0f\t%.2f\t%d", load.connections, load.keyed, load.size, load.count, r[0].perSecond, r[1].perSecond, r[1].perSecond/r[0].perSecond, r[1].peakMiB)
 	}
 	check(t.Flush())
 }
