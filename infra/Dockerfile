@@ -16,6 +16,7 @@ USER 65532:65532
 # --target relay takes the place of melp's image. Under that name, the program is "redrive relay".
 FROM base AS relay
 COPY --from=build /out/redrive /melp
+ENV PATH=/
 EXPOSE 10000
 CMD ["/melp"]
 

@@ -64,8 +64,9 @@ type Functions struct {
 // API is an http.Handler.
 type API struct {
 	Functions
-	huma huma.API
-	mux  *http.ServeMux
+	huma       huma.API
+	mux        *http.ServeMux
+	sendBodies bodyReader
 }
 
 // New registers every route. To get the OpenAPI document alone, Functions may be empty.

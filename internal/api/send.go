@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -9,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/google/uuid"
@@ -20,12 +18,11 @@ import (
 )
 
 const (
-	sendRoute    = "POST /send/{id}"
-	relayTag     = "Relay"
-	ownPrefix    = "Melp-"
-	keyHeader    = "Melp-Partitionkey"
-	basicScheme  = "basic"
-	maxSendBytes = maxPushBytes
+	sendRoute   = "POST /send/{id}"
+	relayTag    = "Relay"
+	ownPrefix   = "Melp-"
+	keyHeader   = "Melp-Partitionkey"
+	basicScheme = "basic"
 )
 
 var (
@@ -49,6 +46,7 @@ type SendError struct {
 
 // addSend describes the route to Huma and serves it by itself: its body is any bytes, and it is a relay's hot path.
 func (a *API) addSend() {
+	a.sendBodies = newBodyReader()
 	a.mux.HandleFunc(sendRoute, a.send)
 
 	op := operation(relayTag, "send", sendRoute, "Send a record to Kafka",
@@ -112,41 +110,24 @@ func (a *API) trySend(w http.ResponseWriter, r *http.Request) (receipt queue.Rec
 	} else if err != nil {
 		return receipt, http.StatusForbidden, err
 	}
-	value, status, err := readValue(w, r)
-	if err != nil {
-		return receipt, status, err
+	value, release, err := a.sendBodies.read(w, r)
+	defer release()
+	if err == nil {
+		receipt = producer.Send(r.Context(), recordOfRequest(r, value))
+		err = receipt.Err
 	}
-	switch receipt = producer.Send(r.Context(), recordOfRequest(r, value)); {
-	case errors.Is(receipt.Err, queue.ErrTooLarge):
-		status = http.StatusRequestEntityTooLarge
-	case errors.Is(receipt.Err, queue.ErrOutage):
-		status = http.StatusServiceUnavailable
+	switch {
+	case err == nil:
+		return receipt, http.StatusOK, nil
+	case errors.Is(err, errBrokenBody):
+		return receipt, http.StatusBadRequest, err
+	case errors.Is(err, queue.ErrTooLarge):
+		return receipt, http.StatusRequestEntityTooLarge, err
+	case errors.Is(err, queue.ErrOutage):
+		return receipt, http.StatusServiceUnavailable, err
 	default:
-		status = http.StatusBadGateway
+		return receipt, http.StatusBadGateway, err
 	}
-	return receipt, status, receipt.Err
-}
-
-var errSendTooLarge = fmt.Errorf("the body is larger than %d bytes", maxSendBytes)
-
-// readValue returns an empty body as an empty value, and never as a tombstone.
-func readValue(w http.ResponseWriter, r *http.Request) (value []byte, status int, err error) {
-	if r.ContentLength > maxSendBytes {
-		return nil, http.StatusRequestEntityTooLarge, errSendTooLarge
-	}
-	// A caller's word for the length is not taken far before its bytes come.
-	const trusted = 1 << 20
-	body, connection := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), trusted)+bytes.MinRead)), http.NewResponseController(w)
-	_ = connection.SetReadDeadline(time.Now().Add(bodyReadTimeout))
-	_, err = body.ReadFrom(http.MaxBytesReader(w, r.Body, maxSendBytes))
-	if _, isTooLarge := errors.AsType[*http.MaxBytesError](err); isTooLarge {
-		return nil, http.StatusRequestEntityTooLarge, errSendTooLarge
-	}
-	if err != nil {
-		return nil, http.StatusBadRequest, errors.New("the body broke off, or came too slowly")
-	}
-	_ = connection.SetReadDeadline(time.Time{})
-	return body.Bytes(), http.StatusOK, nil
 }
 
 func recordOfRequest(r *http.Request, value []byte) letter.Record {

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/url"
 	"strings"
@@ -39,7 +38,6 @@ type App struct {
 	Clusters map[string]*kafka.Endpoint
 	Clouds   map[string]*cloud.Endpoint
 
-	publishers     []io.Closer
 	hasAlerts      bool
 	retention      *retention.Handler
 	sourcesChanged chan struct{}
@@ -194,9 +192,6 @@ func (a *App) connect(ctx context.Context, cfg *config.Config, o Options) (map[s
 // Close ends the connections.
 func (a *App) Close() error {
 	var errs []error
-	for _, publisher := range a.publishers {
-		errs = append(errs, publisher.Close())
-	}
 	for _, cluster := range a.Clusters {
 		errs = append(errs, cluster.Close())
 	}

@@ -65,7 +65,8 @@ func (a *App) buildRelay(cfg *config.Config, targets map[string]queue.Target, co
 		if c.ID == "" || ids[c.ID] {
 			err = errors.Join(errors.New(`it needs an "id" of its own`), err)
 		}
-		if ids[c.ID], routes = true, append(routes, route...); err != nil {
+		ids[c.ID], routes = true, append(routes, route...)
+		if err != nil {
 			errs = append(errs, fmt.Errorf("consumer %d (%s): %w", i+1, c.ID, err))
 		}
 	}
@@ -111,26 +112,16 @@ func (a *App) addConsumer(cfg *config.Config, c *config.Consumer, targets map[st
 	if err := errors.Join(clusterErr, callbackErr, config.CheckConsumer(c)); err != nil {
 		return nil, err
 	}
-	built := &relay.Consumer{ID: c.ID, Callback: callback, Metrics: a.Relay.Metrics, Log: a.Log.With("consumer", c.ID)}
+	built := &relay.Consumer{ID: c.ID, Topics: c.Topics, Callback: callback, Metrics: a.Relay.Metrics, Log: a.Log.With("consumer", c.ID)}
 	built.ReconnectDelay, built.ReconnectJitter = config.Reconnect(cfg)
 	followings := []kafka.Following{{Group: c.Group, Topics: c.Topics, FromOldest: c.Start == "oldest", Concurrency: max(1, int(c.Concurrency))}}
 
 	if backoff, makesDeadLetters := config.Redelivery(c); makesDeadLetters {
-		models, redeliveries := map[string]string{}, followings[0]
-		redeliveries.Group, redeliveries.Topics, redeliveries.FromOldest, redeliveries.MayBeMissing = consumer.RetryGroup(c.Group), nil, true, true
-		for _, topic := range c.Topics {
-			models[consumer.DeadLetterTopic(topic)], models[consumer.RetryTopic(topic)] = topic, topic
-			redeliveries.Topics = append(redeliveries.Topics, consumer.RetryTopic(topic))
+		if built.DeadLetters, err = newDeadLetters(cluster, c, backoff, built.Log); err != nil {
+			return nil, fmt.Errorf("deadLetter: %w", err)
 		}
 		if backoff != nil {
-			followings = append(followings, redeliveries)
-		}
-		publisher := cluster.NewCompanionPublisher(models)
-		a.publishers = append(a.publishers, publisher)
-		// The relay has made its own attempts by the time that this hears of a failure.
-		built.DeadLetters, err = consumer.New(consumer.Config{Group: c.Group, Publisher: publisher, Retry: &consumer.Backoff{}, Redelivery: backoff, Logger: built.Log})
-		if err != nil {
-			return nil, fmt.Errorf("deadLetter: %w", err)
+			followings = append(followings, redeliveriesOf(followings[0]))
 		}
 		name := "consumer:" + c.ID
 		targets[name] = relay.Replays(callback, timeout)
@@ -145,6 +136,23 @@ func (a *App) addConsumer(cfg *config.Config, c *config.Consumer, targets map[st
 	}
 	a.Relay.Consumers = append(a.Relay.Consumers, built)
 	return routes, nil
+}
+
+func newDeadLetters(cluster *kafka.Endpoint, c *config.Consumer, redelivery *consumer.Backoff, log *slog.Logger) (*consumer.Consumer, error) {
+	models := map[string]string{}
+	for _, topic := range c.Topics {
+		models[consumer.DeadLetterTopic(topic)], models[consumer.RetryTopic(topic)] = topic, topic
+	}
+	// The relay has made its own attempts by the time that this hears of a failure.
+	return consumer.New(consumer.Config{Group: c.Group, Publisher: cluster.NewCompanionPublisher(models), Retry: &consumer.Backoff{}, Redelivery: redelivery, Logger: log})
+}
+
+func redeliveriesOf(main kafka.Following) kafka.Following {
+	redeliveries := kafka.Following{Group: consumer.RetryGroup(main.Group), FromOldest: true, Concurrency: main.Concurrency, MayBeMissing: true}
+	for _, topic := range main.Topics {
+		redeliveries.Topics = append(redeliveries.Topics, consumer.RetryTopic(topic))
+	}
+	return redeliveries
 }
 
 // AddConsumers makes a router run the relay's consumers.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/ThreeDotsLabs/watermill/message"
@@ -20,7 +21,8 @@ const finishingTime = 5 * time.Second
 
 // Consumer posts the records of some topics to a callback.
 type Consumer struct {
-	ID string
+	ID     string
+	Topics []string
 	// Subscribers has one for the topics and, with redeliveries, one for their retry topics.
 	Subscribers []message.Subscriber
 	Callback    Callback
@@ -66,6 +68,9 @@ func (c *Consumer) deliverOrGiveUp(ctx, finishing context.Context, d *queue.Deli
 		from := d.Source
 		if first, isRedelivery := consumer.Redelivered(msg.Context()); isRedelivery {
 			from.Topic, from.Partition, from.Offset = first.Topic, first.Partition, first.Offset
+		} else if !slices.Contains(c.Topics, from.Topic) {
+			c.Log.Warn("a redelivery topic holds a record of another program, which is passed over", "topic", from.Topic)
+			return nil, nil
 		}
 		return nil, c.post(ctx, finishing, from, lossless.WithoutTicket(d.Record))
 	})(lossless.Received(ctx, d.Record, lossless.Reading{Place: d.Source, Time: d.Time.Time()}))
@@ -78,7 +83,8 @@ func (c *Consumer) post(ctx, finishing context.Context, from letter.Place, recor
 	if err != nil && ctx.Err() != nil {
 		return err
 	}
-	if c.Metrics.received(from.Topic, from.Partition, len(record.Value), time.Since(start), err); err != nil {
+	c.Metrics.received(from.Topic, from.Partition, len(record.Value), time.Since(start), err)
+	if err != nil {
 		c.Log.Error("a callback did not take a record", "topic", from.Topic, "partition", from.Partition, "offset", from.Offset, "error", loggable(err))
 	}
 	return err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/redrive/redrive/internal/api"
 	"github.com/redrive/redrive/tests/rig"
@@ -82,4 +83,26 @@ func TestADeadLetterFitsItsTopicHoweverLargeItsOwnAllowedItToBe(t *testing.T) {
 	s.awaitCommitted(1)
 	assert.Equal(t, large.Value, s.read(s.topic + ".DLT")[0].Value)
 	assert.False(t, s.Exists(s.topic+"-retry"))
+}
+
+func TestARecordThatFittedItsTopicOnlyCompressedStillBecomesADeadLetter(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.topic = s.Topic("tight", 1, "max.message.bytes", "10000")
+	s.answerBy(func(string, http.ResponseWriter, *http.Request) int { return http.StatusBadRequest })
+	s.relay(consumer("deadLetter: {redeliveries: 1, delay: 10ms}", ""))
+	large := &kgo.Record{Topic: s.topic, Value: slices.Repeat([]byte("words "), 100_000)}
+	require.NoError(t, s.Connect(kgo.ProducerBatchCompression(kgo.GzipCompression())).ProduceSync(t.Context(), large).FirstErr())
+	rig.Eventually(t, "the redelivery's commit", func() bool { return s.Committed(s.group+"-retry", s.topic+"-retry") == 1 })
+	assert.Equal(t, string(large.Value), s.read(s.topic + ".DLT")[0].Value)
+}
+
+func TestAnotherProgramsRecordsOnTheRedeliveryTopicAreNotDelivered(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.write(s.Create(s.topic+"-retry", 3), record{Value: "foreign"})
+	s.answerBy(func(string, http.ResponseWriter, *http.Request) int { return http.StatusBadRequest })
+	s.relay(consumer("deadLetter: {redeliveries: 1, delay: 10ms}", ""))
+	s.write(s.topic, record{Value: "own"})
+	assert.Equal(t, []string{"own", "own"}, bodies(s.callback.Await(2)))
 }

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -48,13 +49,13 @@ func TestSecuredListeners(t *testing.T) {
 	assert.NotContains(t, relay.Log.String(), "hunter2")
 }
 
-// witness is a callback that checks the order of each key as it goes, and fails now and then.
+// witness is a callback that checks the order of each key as it goes, and now and then fails, redirects or hangs.
 type witness struct {
 	mu sync.Mutex
 	// taken has the offsets that it has acknowledged in each partition, and next the number that each key must have next.
 	taken    [3]map[int64]bool
 	next     map[string]int
-	requests int
+	requests atomic.Int64
 }
 
 const (
@@ -71,11 +72,17 @@ func (w *witness) count() (n int) {
 func (w *witness) answer(t *testing.T, body string, r *http.Request) int {
 	// The work that a callback does, which keeps records in flight when a fault comes.
 	time.Sleep(time.Duration(2+len(body)) * time.Millisecond)
+	switch w.requests.Add(1) % 2000 {
+	case 500:
+		return http.StatusInternalServerError
+	case 1000:
+		return http.StatusFound
+	case 1500:
+		<-r.Context().Done()
+		return http.StatusOK
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.requests++; w.requests%500 == 0 {
-		return []int{http.StatusInternalServerError, http.StatusFound}[w.requests/500%2]
-	}
 	partition, _ := strconv.Atoi(r.Header.Get("Melp-Partition"))
 	n, _ := strconv.Atoi(body)
 	key := fmt.Sprint(partition, r.Header.Get("Melp-PartitionKey"))
@@ -105,7 +112,7 @@ func TestEveryRecordArrivesInOrderThroughAKillARebalanceAndARestartOfTheBroker(t
 	for _, concurrency := range []string{"1", "2"} {
 		s, w := newSite(t), &witness{taken: [3]map[int64]bool{{}, {}, {}}, next: map[string]int{}}
 		s.answerBy(func(body string, _ http.ResponseWriter, r *http.Request) int { return w.answer(t, body, r) })
-		sections := anonymousProducer + consumer("concurrency: "+concurrency, "")
+		sections := anonymousProducer + consumer("concurrency: "+concurrency, "timeout: 1s")
 		sites[sections], witnesses[sections], relays[sections] = s, w, s.relay(sections)
 	}
 	written := 0

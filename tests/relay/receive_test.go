@@ -124,15 +124,38 @@ func TestATopicOrPartitionThatComesLaterIsReadFromItsStart(t *testing.T) {
 	s.relay(consumer("", ""))
 	s.write(s.Topic("later", 1), record{Value: "first"})
 	s.callback.Await(1)
-	grown, err := s.Admin.CreatePartitions(t.Context(), 1, s.topic)
-	require.NoError(t, errors.Join(err, grown.Error()))
-	rig.Eventually(t, "the new partition", func() bool {
-		ends, err := s.Admin.ListEndOffsets(t.Context(), s.topic)
-		return err == nil && ends.Error() == nil && len(ends[s.topic]) == 2
-	})
-	s.Forget(s.topic)
+	s.addPartition(2)
 	s.write(s.topic, record{Partition: 1, Value: "second"})
 	assert.Equal(t, []string{"first", "second"}, bodies(s.callback.Await(2)))
+}
+
+func (s *site) addPartition(total int) {
+	grown, err := s.Admin.CreatePartitions(s.t.Context(), 1, s.topic)
+	require.NoError(s.t, errors.Join(err, grown.Error()))
+	rig.Eventually(s.t, "the new partition", func() bool {
+		ends, err := s.Admin.ListEndOffsets(s.t.Context(), s.topic)
+		return err == nil && ends.Error() == nil && len(ends[s.topic]) == total
+	})
+	s.Forget(s.topic)
+}
+
+func TestWhatAppearsWhileTheRelayIsDownIsReadFromItsStartButNotATopicThatIsAddedToTheFile(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	following := func(topics string) string {
+		return strings.Replace(consumer("", ""), "${TOPIC}", "${TOPIC}, "+topics, 1)
+	}
+	added := s.Topic("added", 1)
+	s.write(added, record{Value: "history"})
+	s.write(s.topic, record{Value: "history"})
+	assert.Zero(t, s.relay(following(s.Prefix+"later")).Terminate())
+
+	s.addPartition(4)
+	s.write(s.topic, record{Partition: 3, Value: "new partition"})
+	s.write(s.Topic("later", 1), record{Value: "new topic"})
+	s.relay(following(s.Prefix + "later, " + added))
+	s.write(added, record{Value: "added"})
+	assert.ElementsMatch(t, []string{"new partition", "new topic", "added"}, bodies(s.callback.Await(3)))
 }
 
 func gaps(requests []rig.Request) (seconds []float64) {

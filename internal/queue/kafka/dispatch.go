@@ -2,9 +2,12 @@ package kafka
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
+
+	"github.com/IBM/sarama"
 )
 
 // shipment is one batch for each of some partitions that have one leader.
@@ -28,9 +31,14 @@ func (e *Endpoint) dispatch(ctx context.Context, parcels []parcel) {
 		sending.Go(func() {
 			offsets, _ := await(ctx, func() (map[topicPartition]landing, error) { return e.produce(ctx, shared) })
 			for at, parcels := range shared {
-				if landed, answered := offsets[at]; answered && landed.err == nil {
+				landed, answered := offsets[at]
+				code, _ := errors.AsType[sarama.KError](landed.err)
+				switch {
+				case answered && landed.err == nil:
 					settle(parcels, landed)
-				} else {
+				case slices.Contains(doubtfulErrors, code):
+					settle(parcels, landing{err: e.explain(at.topic, landed.err)})
+				default:
 					sending.Go(func() { e.produceAll(ctx, at, parcels) })
 				}
 			}

@@ -66,6 +66,12 @@ func (e *Endpoint) HasBroker(address string) bool {
 	return slices.ContainsFunc(e.config.Brokers, func(own string) bool { return host(own) == host(address) })
 }
 
+// Ping returns why no broker answers, if none does.
+func (e *Endpoint) Ping(ctx context.Context) error {
+	_, err := await(ctx, func() (*sarama.MetadataResponse, error) { return e.metadata([]string{PoisonTopic}) })
+	return err
+}
+
 // metadata takes nil for every topic, and creates none.
 func (e *Endpoint) metadata(topics []string) (*sarama.MetadataResponse, error) {
 	return askAny(e, func(broker *sarama.Broker) (*sarama.MetadataResponse, error) {

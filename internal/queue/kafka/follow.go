@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/IBM/sarama"
@@ -49,11 +48,8 @@ type following struct {
 	endpoint *Endpoint
 	log      *slog.Logger
 	problem  atomic.Pointer[error]
-
-	mu sync.Mutex
-	// newest has where each partition ended when it was first looked for. One that was not there then
-	// is read from its start, since all of its records are newer than that.
-	newest map[string]int64
+	// starts is set at the first look, and then stays.
+	starts atomic.Pointer[starts]
 }
 
 func (f *following) sources(ctx context.Context) ([]source, error) {
@@ -76,36 +72,18 @@ func (f *following) sources(ctx context.Context) ([]source, error) {
 			}
 		}
 		slices.SortFunc(sources, func(a, b source) int { return strings.Compare(a.name, b.name) })
-		if err = f.noteNewest(sources); err == nil && len(sources) == 0 {
+		if f.starts.Load() == nil {
+			found, err := f.endpoint.findStarts(f.Following, sources)
+			if err != nil {
+				return nil, err
+			}
+			f.starts.CompareAndSwap(nil, found)
+		}
+		if len(sources) == 0 {
 			f.note(nil)
 		}
-		return sources, err
+		return sources, nil
 	})
-}
-
-func (f *following) noteNewest(sources []source) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if f.newest != nil || f.FromOldest {
-		return nil
-	}
-	e, newest := f.endpoint, map[string]int64{}
-	if len(sources) > 0 {
-		// A topic that this fails for has no offsets below.
-		_ = e.client.RefreshMetadata(namesOf(sources)...)
-	}
-	ends := e.offsets(sources, sarama.OffsetNewest)
-	for _, s := range sources {
-		for number := range int32(s.partitions) { //nolint:gosec // Kafka counts them in 32 bits.
-			end, answered := ends[topicPartition{s.name, number}]
-			if !answered {
-				return fmt.Errorf("partition %d of %s has no leader that answers", number, s.name)
-			}
-			newest[e.positionKey(s, number)] = end
-		}
-	}
-	f.newest = newest
-	return nil
 }
 
 func (f *following) prepare(context.Context) (string, error) { return f.Group, nil }
@@ -119,16 +97,16 @@ func (f *following) note(err error) {
 // place commits a new group's offsets before anything is delivered, so that a restart skips nothing.
 func (f *following) place(ctx context.Context, g *generation) error {
 	isNew := func(p *partition) bool { return p.committed < 0 }
-	f.mu.Lock()
+	starts := f.starts.Load()
+	g.label = starts.label
 	for _, p := range g.partitions {
 		if p.next.Offset = p.committed; isNew(p) {
-			p.next.Offset = f.newest[p.key]
+			p.next.Offset = starts.newest[p.key]
 			p.done.Store(new(p.next))
 		} else {
 			p.stored = new(p.next)
 		}
 	}
-	f.mu.Unlock()
 	if !slices.ContainsFunc(g.partitions, isNew) {
 		return nil
 	}

@@ -30,6 +30,8 @@ type generation struct {
 
 	session    sarama.ConsumerGroupSession
 	partitions []*partition
+	// label is the metadata of its commits.
+	label string
 }
 
 type partition struct {
@@ -114,23 +116,13 @@ func (g *generation) findStarts(ctx context.Context) error {
 	return g.duty.place(ctx, g)
 }
 
-// readCommitted takes no failure for an offset that is missing, which could make a consumer skip records.
 func (g *generation) readCommitted() error {
-	coordinator, err := g.client.Coordinator(g.group)
-	if err != nil {
-		return err
-	}
-	response, err := coordinator.FetchOffset(sarama.NewOffsetFetchRequest(g.client.Config().Version, g.group, g.session.Claims()))
-	for i := 0; err == nil && i < len(g.partitions); i++ {
-		p := g.partitions[i]
-		if block := response.GetBlock(p.topic, p.number); block == nil {
-			err = sarama.ErrIncompleteResponse
-		} else {
-			p.committed, err = block.Offset, codeError(block.Err)
-		}
-	}
+	commits, err := fetchCommits(g.client, g.group, g.session.Claims())
 	if err != nil {
 		return fmt.Errorf("read the group's offsets: %w", err)
+	}
+	for _, p := range g.partitions {
+		p.committed = commits[topicPartition{p.topic, p.number}].Offset
 	}
 	return nil
 }
@@ -150,8 +142,8 @@ func (g *generation) commit(ctx context.Context) error {
 		if position, hasMoved := moved[p.key]; hasMoved {
 			p.saved = &position
 			// One of these moves the offset forwards and the other backwards.
-			g.session.MarkOffset(p.topic, p.number, position.Offset, "")
-			g.session.ResetOffset(p.topic, p.number, position.Offset, "")
+			g.session.MarkOffset(p.topic, p.number, position.Offset, g.label)
+			g.session.ResetOffset(p.topic, p.number, position.Offset, g.label)
 		}
 	}
 	g.session.Commit()

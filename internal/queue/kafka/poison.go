@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	wmkafka "github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
 	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/ThreeDotsLabs/watermill/message/router/middleware"
 
@@ -30,7 +31,10 @@ func (p *PoisonPublisher) Publish(_ string, messages ...*message.Message) error 
 	e := p.endpoint
 	// These records exist nowhere else once their source expires.
 	created := e.createTopic(PoisonTopic, 1, map[string]*string{"retention.ms": new("-1")})
-	publisher, err := e.connectPublisher()
+	settings := *e.client.Config()
+	publisher, err := wmkafka.NewPublisher(wmkafka.PublisherConfig{
+		Brokers: e.config.Brokers, Marshaler: lossless.Marshaler{}, OverwriteSaramaConfig: &settings,
+	}, nil)
 	if err != nil {
 		return err
 	}

@@ -18,6 +18,7 @@ import (
 const (
 	// Below the default limit of a topic, which applies to a whole batch.
 	maxProduceBytes = 900 << 10
+	bestZstdLevel   = 11
 	produceAttempts = 5
 	produceBackoff  = 100 * time.Millisecond
 )
@@ -29,7 +30,9 @@ var passingErrors = []sarama.KError{
 }
 
 // After these two the records may be there, so a send does not try again by itself.
-var outages = append([]sarama.KError{sarama.ErrRequestTimedOut, sarama.ErrNotEnoughReplicasAfterAppend}, passingErrors...)
+var doubtfulErrors = []sarama.KError{sarama.ErrRequestTimedOut, sarama.ErrNotEnoughReplicasAfterAppend}
+
+var outages = slices.Concat(doubtfulErrors, passingErrors)
 
 // These blame a record, not the partition.
 var recordErrors = []sarama.KError{sarama.ErrMessageSizeTooLarge, sarama.ErrMessageSetSizeTooLarge, sarama.ErrInvalidRecord}
@@ -140,6 +143,9 @@ func (e *Endpoint) batchOf(parcels []parcel) *sarama.RecordBatch {
 		Records:         make([]*sarama.Record, len(parcels)),
 	}
 	for i, p := range parcels {
+		if p.squeezed {
+			batch.Codec, batch.CompressionLevel = sarama.CompressionZSTD, bestZstdLevel
+		}
 		record := &sarama.Record{OffsetDelta: int64(i), Key: p.record.Key, Value: p.record.Value, Headers: make([]*sarama.RecordHeader, len(p.record.Headers))}
 		for j, h := range p.record.Headers {
 			record.Headers[j] = &sarama.RecordHeader{Key: []byte(h.Name), Value: h.Value}

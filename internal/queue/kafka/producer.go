@@ -6,8 +6,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/IBM/sarama"
-
 	"github.com/redrive/redrive/internal/batch"
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/queue"
@@ -49,7 +47,7 @@ func (p *Producer) Produce(ctx context.Context, record letter.Record) (receipt q
 	if err != nil {
 		return queue.Receipt{Err: p.endpoint.explain(p.topic, err)}
 	}
-	if err := p.queueOf(leader).Do(ctx, parcel{p.topic, record, &receipt}); err != nil {
+	if err := p.queueOf(leader).Do(ctx, parcel{topic: p.topic, record: record, receipt: &receipt}); err != nil {
 		receipt.Err = err
 	}
 	return receipt
@@ -89,10 +87,12 @@ func (p *Producer) refresh(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	_, err := await(ctx, func() (any, error) { return nil, p.endpoint.client.RefreshMetadata(p.topic) })
-	if p.refreshedAt.Store(time.Now().UnixMilli()); err != nil {
+	if err != nil {
 		p.refreshedAt.Store(0)
+		return err
 	}
-	return err
+	p.refreshedAt.Store(time.Now().UnixMilli())
+	return nil
 }
 
 func (p *Producer) queueOf(leader int32) *batch.Queue[parcel] {
@@ -107,10 +107,4 @@ func (p *Producer) queueOf(leader int32) *batch.Queue[parcel] {
 		})
 	}
 	return p.queues[leader]
-}
-
-// Ping returns why no broker answers, if none does.
-func (e *Endpoint) Ping(ctx context.Context) error {
-	_, err := await(ctx, func() (*sarama.MetadataResponse, error) { return e.metadata([]string{PoisonTopic}) })
-	return err
 }

@@ -1,81 +1,75 @@
 package kafka
 
 import (
+	"context"
 	"errors"
+	"fmt"
 	"strconv"
-	"sync"
 
 	"github.com/IBM/sarama"
-	wmkafka "github.com/ThreeDotsLabs/watermill-kafka/v3/pkg/kafka"
 	"github.com/ThreeDotsLabs/watermill/message"
 
+	"github.com/redrive/redrive/internal/queue"
 	"github.com/redrive/redrive/internal/queue/lossless"
 )
 
-func (e *Endpoint) connectPublisher() (*wmkafka.Publisher, error) {
-	settings := *e.client.Config()
-	return wmkafka.NewPublisher(wmkafka.PublisherConfig{
-		Brokers: e.config.Brokers, Marshaler: lossless.Marshaler{}, OverwriteSaramaConfig: &settings,
-	}, nil)
-}
-
-// createTopic is no error for a topic that exists.
-func (e *Endpoint) createTopic(topic string, partitions int32, settings map[string]*string) error {
-	// The admin shares the endpoint's client, and so must not be closed.
-	admin, err := sarama.NewClusterAdminFromClient(e.client)
-	if err != nil {
-		return err
-	}
-	err = admin.CreateTopic(topic, &sarama.TopicDetail{NumPartitions: partitions, ReplicationFactor: -1, ConfigEntries: settings}, false)
-	if errors.Is(err, sarama.ErrTopicAlreadyExists) {
-		return nil
-	}
-	return err
-}
-
 // CompanionPublisher is a Watermill publisher for topics that go with others, as a dead-letter topic
-// does. It connects on first use, and creates a topic that is missing if Redrive may.
+// does. It creates a topic that is missing if Redrive may.
 type CompanionPublisher struct {
 	endpoint *Endpoint
 	// models has the topic that each takes its partitions and its size limit from.
 	models map[string]string
-
-	mu        sync.Mutex
-	publisher *wmkafka.Publisher
-	exists    map[string]bool
 }
 
 // NewCompanionPublisher takes each topic's model.
 func (e *Endpoint) NewCompanionPublisher(models map[string]string) *CompanionPublisher {
-	return &CompanionPublisher{endpoint: e, models: models, exists: map[string]bool{}}
+	return &CompanionPublisher{endpoint: e, models: models}
 }
 
 // Publish implements message.Publisher.
 func (p *CompanionPublisher) Publish(topic string, messages ...*message.Message) error {
-	publisher, notCreated, err := p.prepare(topic)
-	if err == nil {
-		err = publisher.Publish(topic, messages...)
-	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.exists[topic] = err == nil; err != nil {
-		return errors.Join(err, notCreated)
+	for _, msg := range messages {
+		if err := p.publish(topic, msg); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func (p *CompanionPublisher) prepare(topic string) (publisher *wmkafka.Publisher, notCreated, err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.publisher == nil {
-		if p.publisher, err = p.endpoint.connectPublisher(); err != nil {
-			return nil, nil, err
-		}
+func (p *CompanionPublisher) publish(topic string, msg *message.Message) error {
+	e := p.endpoint
+	ctx, cancel := context.WithTimeout(msg.Context(), e.Patience())
+	defer cancel()
+	partitions, err := await(ctx, func() ([]int32, error) { return p.ensure(topic) })
+	if err != nil {
+		return err
 	}
-	if !p.exists[topic] {
-		notCreated = p.create(topic)
+	out := parcel{topic: topic, receipt: &queue.Receipt{}}
+	out.record, out.receipt.Partition = lossless.Outgoing(msg)
+	out.receipt.Partition = max(out.receipt.Partition, 0) % int32(len(partitions)) //nolint:gosec // Kafka counts them in 32 bits.
+	e.dispatch(ctx, []parcel{out})
+	if errors.Is(out.receipt.Err, queue.ErrTooLarge) {
+		// A topic's limit is on compressed bytes, so the record may have fitted its own only that way.
+		out.squeezed = true
+		e.dispatch(ctx, []parcel{out})
 	}
-	return p.publisher, notCreated, nil
+	if errors.Is(out.receipt.Err, queue.ErrTooLarge) {
+		// This is how functions/consumer knows it.
+		return fmt.Errorf("raise max.message.bytes of %s: %w", topic, sarama.ErrMessageSizeTooLarge)
+	}
+	return out.receipt.Err
+}
+
+// ensure returns a topic's partitions.
+func (p *CompanionPublisher) ensure(topic string) ([]int32, error) {
+	partitions, err := p.endpoint.client.Partitions(topic)
+	if !errors.Is(err, sarama.ErrUnknownTopicOrPartition) {
+		return partitions, err
+	}
+	if err := p.create(topic); err != nil {
+		return nil, fmt.Errorf("create the topic %s: %w", topic, err)
+	}
+	return p.endpoint.client.Partitions(topic)
 }
 
 func (p *CompanionPublisher) create(topic string) error {
@@ -95,11 +89,4 @@ func (p *CompanionPublisher) create(topic string) error {
 }
 
 // Close implements message.Publisher.
-func (p *CompanionPublisher) Close() error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.publisher == nil {
-		return nil
-	}
-	return p.publisher.Close()
-}
+func (*CompanionPublisher) Close() error { return nil }

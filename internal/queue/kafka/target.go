@@ -27,6 +27,8 @@ type parcel struct {
 	topic   string
 	record  letter.Record
 	receipt *queue.Receipt
+	// squeezed makes its batch as small as it can be, whatever the endpoint's compression.
+	squeezed bool
 }
 
 // Patience implements queue.Target. It allows for a broker's own timeout, and for finding the leader.
@@ -44,7 +46,7 @@ func (e *Endpoint) Send(ctx context.Context, records []queue.Outgoing) []queue.R
 		}
 		receipt := &receipts[i]
 		if receipt.Partition, receipt.Err = topics[out.Topic].partitionFor(out); receipt.Err == nil {
-			parcels = append(parcels, parcel{out.Topic, out.Record, receipt})
+			parcels = append(parcels, parcel{topic: out.Topic, record: out.Record, receipt: receipt})
 		}
 	}
 	e.dispatch(ctx, parcels)
@@ -98,29 +100,6 @@ func (e *Endpoint) compactionRisk(topic string) (risk, err error) {
 	default:
 		return nil, err
 	}
-}
-
-func (e *Endpoint) topicSetting(topic, name string) (string, error) {
-	response, err := askAny(e, func(b *sarama.Broker) (*sarama.DescribeConfigsResponse, error) {
-		return b.DescribeConfigs(&sarama.DescribeConfigsRequest{
-			Version:   4,
-			Resources: []*sarama.ConfigResource{{Type: sarama.TopicResource, Name: topic, ConfigNames: []string{name}}},
-		})
-	})
-	if err != nil {
-		return "", err
-	}
-	for _, resource := range response.Resources {
-		if err := codeError(sarama.KError(resource.ErrorCode)); err != nil {
-			return "", err
-		}
-		for _, entry := range resource.Configs {
-			if entry.Name == name {
-				return entry.Value, nil
-			}
-		}
-	}
-	return "", nil
 }
 
 func (d *destination) partitionFor(out queue.Outgoing) (int32, error) {

@@ -62,6 +62,14 @@ func NewMessage(ctx context.Context, record letter.Record, partition int32) *mes
 	return msg
 }
 
+// Outgoing returns what NewMessage was given.
+func Outgoing(msg *message.Message) (record letter.Record, partition int32) {
+	if out, isExact := msg.Context().Value(outgoingKey{}).(outgoing); isExact && out.message == msg {
+		return out.record, out.partition
+	}
+	return RecordOf(msg), letter.Unknown
+}
+
 func plainMessage(record letter.Record) *message.Message {
 	msg := message.NewMessage("", record.Value)
 	for _, h := range record.Headers {
