@@ -120,7 +120,7 @@ func TestEveryRecordArrivesInOrderThroughAKillARebalanceAndARestartOfTheBroker(t
 	during := func(fault func(sections string, s *site)) {
 		for sections, s := range sites {
 			for partition := range int32(3) {
-				s.write(s.topic, numbered(partition, written, witnessRecords/4, witnessKeys)...)
+				s.write(s.topic, numbered(partition, written+witnessRecords/4, witnessKeys)[written:]...)
 			}
 			rig.Eventually(t, "delivery", func() bool { return witnesses[sections].count() > 3*written+300 })
 			require.Less(t, witnesses[sections].count(), 3*(written+witnessRecords/4), "the fault would come too late to test anything")

@@ -73,8 +73,8 @@ func consumer(keys, callbackKeys string) string {
 }
 
 // numbered has each record's number as its value, and so many keys in turn.
-func numbered(partition int32, from, count, keys int) (records []record) {
-	for n := from; n < from+count; n++ {
+func numbered(partition int32, count, keys int) (records []record) {
+	for n := range count {
 		records = append(records, record{Partition: partition, Key: "k" + strconv.Itoa(n%keys), Value: strconv.Itoa(n)})
 	}
 	return records

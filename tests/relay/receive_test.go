@@ -171,7 +171,7 @@ func TestAPassingFailureIsTriedSixTimesAndThenAgainAfterTheReconnectDelay(t *tes
 	statuses := []int{500, 429, 502, 503, 504, 500, 500, 200, 200}
 	s.answerBy(func(string, http.ResponseWriter, *http.Request) int { return statuses[len(s.callback.Requests())-1] })
 	relay := s.relay(consumer("", ""))
-	s.write(s.topic, numbered(0, 0, 2, 2)...)
+	s.write(s.topic, numbered(0, 2, 2)...)
 	requests := s.callback.Await(len(statuses))
 	assert.Equal(t, append(slices.Repeat([]string{"0"}, 8), "1"), bodies(requests))
 	for i, least := range []float64{0.5, 1, 2, 3, 3, 1, 0.5} {
@@ -214,7 +214,7 @@ func TestOnlyA2xxMovesOn(t *testing.T) {
 				return 0
 			})
 			relay := s.relay(consumer("", "timeout: 2s"))
-			s.write(s.topic, numbered(0, 0, 3, 3)...)
+			s.write(s.topic, numbered(0, 3, 3)...)
 			requests := s.callback.Await(3)
 			assert.GreaterOrEqual(t, gaps(requests)[1], c.wait)
 			assert.Equal(t, c.failures, strings.Count(relay.Log.String(), "did not take a record"))
@@ -242,7 +242,7 @@ func TestAPartitionThatIsStuckWithALongBacklogHoldsUpNoOther(t *testing.T) {
 		s.Produce(s.topic, &kgo.Record{Value: make([]byte, 500_000)})
 	}
 	s.callback.Await(2)
-	s.write(s.topic, numbered(1, 0, 50, 5)...)
+	s.write(s.topic, numbered(1, 50, 5)...)
 	s.awaitCommitted(50)
 }
 
@@ -277,7 +277,7 @@ func TestConcurrencyKeepsEachKeyInOrderAndCommitsPastNoUnfinishedRecord(t *testi
 		return http.StatusOK
 	})
 	relay := s.relay(consumer(fmt.Sprint("concurrency: ", concurrency), ""))
-	s.write(s.topic, numbered(0, 0, count, keys)...)
+	s.write(s.topic, numbered(0, count, keys)...)
 	s.callback.Await(count - count/keys + 2)
 	s.awaitCommitted(stuck)
 	assert.Never(t, func() bool { return s.Committed(s.group, s.topic) != stuck }, 1200*time.Millisecond, 100*time.Millisecond, "two commits' time")
@@ -303,7 +303,7 @@ func TestAShutdownFinishesTheRequestInHandSoNothingComesTwice(t *testing.T) {
 		return http.StatusOK
 	})
 	relay.Store(s.relay(consumer("", ""), "--allow-stop"))
-	s.write(s.topic, numbered(0, 0, 4, 4)...)
+	s.write(s.topic, numbered(0, 4, 4)...)
 	assert.Zero(t, relay.Load().Wait())
 	s.relay(consumer("", ""))
 	s.awaitCommitted(4)
