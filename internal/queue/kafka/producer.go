@@ -99,9 +99,8 @@ func (p *Producer) queueOf(leader int32) *batch.Queue[parcel] {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.queues[leader] == nil {
-		p.queues[leader] = batch.NewQueue(func(ctx context.Context, parcels []parcel) error {
-			ctx, cancel := context.WithTimeout(ctx, p.endpoint.Patience())
-			defer cancel()
+		// sarama has one request at a time on a connection.
+		p.queues[leader] = batch.NewSerialQueue(p.endpoint.Patience(), func(ctx context.Context, parcels []parcel) error {
 			p.endpoint.dispatch(ctx, parcels)
 			return nil
 		})
