@@ -43,7 +43,7 @@ func TestCallersWhoWaitShareOneRoundEvenIfTheFirstGivesUp(t *testing.T) {
 
 func TestAPanicStrandsNobody(t *testing.T) {
 	crowd(t, func([]int) { panic("bug") }, func(q *Queue[int], n int) {
-		if n <= turns {
+		if n <= cap(q.turns) {
 			assert.Panics(t, func() { _ = q.Do(context.Background(), n) })
 		} else {
 			assert.ErrorIs(t, q.Do(context.Background(), n), errPanicked)
