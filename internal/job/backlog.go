@@ -89,6 +89,7 @@ func (m *merger) take(ctx context.Context, b backlog, limit int, maxBytes int64)
 	if len(m.chunks) != len(b.Runs) {
 		m.chunks = make([]loadedChunk, len(b.Runs))
 	}
+	taken = make([]member, 0, limit)
 	for len(taken) < limit && maxBytes > 0 {
 		var next member
 		if len(b.Returned) > 0 {

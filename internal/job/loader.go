@@ -11,28 +11,36 @@ import (
 // loader reads a job's next batch while the one before it is being sent. A letter that changes meanwhile
 // is no danger: the store refuses a change to an old version, and tries it again on the new one.
 type loader struct {
-	store *store.Repository
-	part  store.Part
-	ahead *loading
+	merger merger
+	part   store.Part
+	ahead  *loading
 }
 
+// loading is the first letters of a backlog.
 type loading struct {
+	from  backlog
+	limit int
+
 	members []member
 	found   map[letter.ID]*letter.Letter
+	rest    backlog
 	err     error
 	done    chan struct{}
 }
 
-func (l *loader) start(ctx context.Context, members []member) {
-	ids := make([]letter.ID, len(members))
-	for i, m := range members {
-		ids[i] = m.id()
-	}
-	next := &loading{members: members, done: make(chan struct{})}
+func (l *loader) start(ctx context.Context, from backlog, limit int) {
+	next := &loading{from: from, limit: limit, done: make(chan struct{})}
 	l.ahead = next
 	go func() {
 		defer close(next.done)
-		next.found, next.err = l.store.Load(ctx, ids, l.part)
+		if next.members, next.rest, next.err = l.merger.take(ctx, from, limit, maxBatchBytes); next.err != nil {
+			return
+		}
+		ids := make([]letter.ID, len(next.members))
+		for i, m := range next.members {
+			ids[i] = m.id()
+		}
+		next.found, next.err = l.merger.store.Load(ctx, ids, l.part)
 	}()
 }
 
@@ -45,11 +53,11 @@ func (l *loader) finish() *loading {
 	return ahead
 }
 
-func (l *loader) load(ctx context.Context, members []member) (map[letter.ID]*letter.Letter, error) {
+func (l *loader) load(ctx context.Context, from backlog, limit int) (*loading, error) {
 	ahead := l.finish()
-	if ahead == nil || !slices.Equal(ahead.members, members) {
-		l.start(ctx, members)
+	if ahead == nil || ahead.limit != limit || !slices.Equal(ahead.from.Runs, from.Runs) || !slices.Equal(ahead.from.Returned, from.Returned) {
+		l.start(ctx, from, limit)
 		ahead = l.finish()
 	}
-	return ahead.found, ahead.err
+	return ahead, ahead.err
 }

@@ -82,7 +82,6 @@ type runner struct {
 	// job is as the runner last read or wrote it.
 	job    *Job
 	token  uint64
-	merger merger
 	loader loader
 	// batchSize grows while the target keeps up.
 	batchSize int
@@ -90,7 +89,7 @@ type runner struct {
 
 // drive works on a job for as long as it is in one of the states, unless someone else does.
 func (h *Handler) drive(ctx context.Context, id int64, deadline time.Time, states ...State) (err error) {
-	r := &runner{Handler: h, token: rand.Uint64(), merger: merger{store: h.Store, job: id}, batchSize: firstBatch} //nolint:gosec // It must differ, not be secret.
+	r := &runner{Handler: h, token: rand.Uint64(), batchSize: firstBatch} //nolint:gosec // It must differ, not be secret.
 	r.job, err = h.edit(ctx, id, func(j *Job, _ *store.Writes) error {
 		if !slices.Contains(states, j.State) || j.Lease.isHeld(h.now()) {
 			return store.ErrUnchanged
@@ -102,7 +101,7 @@ func (h *Handler) drive(ctx context.Context, id int64, deadline time.Time, state
 		return err
 	}
 	defer r.keepLease(context.WithoutCancel(ctx), id)()
-	r.loader = loader{store: h.Store, part: r.job.Action.part()}
+	r.loader = loader{merger: merger{store: h.Store, job: id}, part: r.job.Action.part()}
 	defer r.loader.finish()
 	r.compiled, err = r.job.compile()
 	for err == nil && slices.Contains(states, r.job.State) && time.Now().Before(deadline) && ctx.Err() == nil {

@@ -18,8 +18,8 @@ import (
 const (
 	firstBatch = 128
 	// MaxBatch is the most letters that a crash can make a job send twice.
-	MaxBatch      = 2048
-	maxBatchBytes = 12 << 20
+	MaxBatch      = 4096
+	maxBatchBytes = 24 << 20
 
 	// A job with a rate sends a batch this often, or less often if its letters are further apart.
 	rateSlice = 100 * time.Millisecond
@@ -113,21 +113,16 @@ type batch struct {
 
 func (r *runner) sendBatch(ctx context.Context) error {
 	progress, start := r.job.Progress, r.now()
-	members, rest, err := r.merger.take(ctx, progress.Backlog, r.batchLimit(), maxBatchBytes)
+	loaded, err := r.loader.load(ctx, progress.Backlog, r.batchLimit())
 	if err != nil {
 		return err
 	}
-	found, err := r.loader.load(ctx, members)
-	if err != nil {
-		return err
-	}
+	members, rest := loaded.members, loaded.rest
 	// Only a job at full speed needs it, and one that waits should not act on what it read before.
-	if r.job.Rate == 0 && r.batchSize == MaxBatch && (r.job.Canary == nil || progress.Stage.Left >= 2*MaxBatch) {
-		if next, _, err := r.merger.take(ctx, rest, MaxBatch, maxBatchBytes); err == nil {
-			r.loader.start(ctx, next)
-		}
+	if r.job.Rate == 0 && r.batchSize >= MaxBatch/2 && (r.job.Canary == nil || progress.Stage.Left >= 2*MaxBatch) {
+		r.loader.start(ctx, rest, MaxBatch)
 	}
-	b, err := r.act(ctx, members, found)
+	b, err := r.act(ctx, members, loaded.found)
 	if err != nil {
 		return err
 	}

@@ -74,6 +74,7 @@ func digestKey(key []byte) string {
 // hasher prefixes each field with its length, so that no two inputs give one stream.
 // Small fields are gathered first, because each write to the hash has a fixed cost.
 type hasher struct {
+	// hash is nil for as long as all is pending.
 	hash    hash.Hash
 	pending []byte
 }
@@ -81,7 +82,7 @@ type hasher struct {
 const hasherBuffer = 512
 
 func newHasher(kind string) *hasher {
-	h := &hasher{hash: sha256.New(), pending: make([]byte, 0, hasherBuffer)}
+	h := &hasher{pending: make([]byte, 0, hasherBuffer/4)}
 	h.text(kind)
 	return h
 }
@@ -102,6 +103,9 @@ func (h *hasher) bytes(b []byte) {
 	if len(h.pending)+len(b) <= hasherBuffer {
 		h.pending = append(h.pending, b...)
 		return
+	}
+	if h.hash == nil {
+		h.hash = sha256.New()
 	}
 	h.hash.Write(h.pending)
 	h.hash.Write(b)
@@ -125,6 +129,10 @@ func (h *hasher) record(r Record) {
 }
 
 func (h *hasher) sum() Identity {
+	if h.hash == nil {
+		sum := sha256.Sum256(h.pending)
+		return Identity(sum[:])
+	}
 	h.hash.Write(h.pending)
 	return Identity(h.hash.Sum(h.pending[:0]))
 }

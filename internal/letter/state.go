@@ -30,6 +30,8 @@ var (
 	ErrDoneByJob = errors.New("the job has dealt with the letter")
 	// ErrLeaseLost means that the lease ran out, or that the letter came back meanwhile.
 	ErrLeaseLost = errors.New("the lease on the letter has ended")
+
+	errLeaseHolds = fmt.Errorf("%w: the letter has no expired lease", ErrWrongState)
 )
 
 // Lease is the right to send a letter and to record the result.
@@ -131,7 +133,7 @@ func (s *Status) Unclaim(token uint64, now Instant) error {
 // Reclaim opens a letter whose lease has run out.
 func (s *Status) Reclaim(now Instant) error {
 	if s.Lease == nil || now <= s.Lease.Until {
-		return fmt.Errorf("%w: the letter has no expired lease", ErrWrongState)
+		return errLeaseHolds
 	}
 	s.release(EventLeaseExpired, "", now)
 	return nil

@@ -24,6 +24,8 @@ type Outlook struct {
 	Destinations map[string]*Prospect `json:"destinations,omitempty"`
 	// Unreachable has the endpoints that did not answer, and are not asked again.
 	Unreachable map[string]string `json:"unreachable,omitempty"`
+
+	known resolutions
 }
 
 // Prospect is one destination.
@@ -48,11 +50,14 @@ type Prospect struct {
 // Foresee adds a letter to an outlook, and returns its destination, or why it would not be sent.
 // The letter must be whole if the request has a repair.
 func (h *Handler) Foresee(ctx context.Context, o *Outlook, l *letter.Letter, request Request) (*Prospect, error) {
-	plan, err := h.plan(l, request)
+	if o.known == nil {
+		o.known = resolutions{}
+	}
+	plan, err := h.plan(l, request, o.known)
 	if err != nil {
 		return nil, err
 	}
-	if !hasTopics(plan.target) {
+	if !plan.hasTopics {
 		plan.to.Topic = ""
 	}
 	key := plan.to.Endpoint + "\x00" + plan.to.Topic

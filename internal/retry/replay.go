@@ -20,7 +20,7 @@ import (
 
 const (
 	// A batch goes in stages, so that claiming, sending and recording overlap. Only one is sent at a time.
-	stageLength = 512
+	stageLength = 1024
 
 	settleTimeout = 15 * time.Second
 	// A lease outlasts its send by this much: a claim, the recording of the result, and clocks that differ.
@@ -91,11 +91,11 @@ type plan struct {
 	edit *letter.Record
 }
 
-func (h *Handler) plan(l *letter.Letter, request Request) (p plan, err error) {
+func (h *Handler) plan(l *letter.Letter, request Request, known resolutions) (p plan, err error) {
 	if err := l.CanReplay(request.Force, request.Job); err != nil {
 		return p, err
 	}
-	if p.resolved, err = h.Resolver.resolve(&l.Status, request.To); err != nil {
+	if p.resolved, err = h.Resolver.resolve(&l.Status, request.To, known); err != nil {
 		return p, err
 	}
 	// The origin partition is the old key's.
@@ -126,10 +126,11 @@ func (h *Handler) replay(ctx context.Context, letters []*letter.Letter, request 
 	outcomes := make([]Outcome, len(letters))
 	var attempts []*attempt
 	var patience time.Duration
+	known := resolutions{}
 	for i, l := range letters {
 		a := &attempt{Outcome: &outcomes[i]}
 		a.Letter = l
-		if a.plan, a.Err = h.plan(l, request); a.Err == nil {
+		if a.plan, a.Err = h.plan(l, request, known); a.Err == nil {
 			attempts, patience = append(attempts, a), max(patience, a.target.Patience())
 		}
 	}

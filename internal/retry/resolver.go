@@ -38,14 +38,39 @@ type Resolver struct {
 }
 
 type resolved struct {
-	target queue.Target
-	// to has the origin's partition when it is the origin's topic.
+	target      queue.Target
 	to          letter.Place
 	partitioner queue.Partitioner
+	hasTopics   bool
 }
 
-// resolve prefers the request's destination, then the first route that matches, then the origin.
-func (r *Resolver) resolve(l *letter.Status, requested *Destination) (resolved, error) {
+// resolutions remembers the answers for one request, since its letters mostly share their origins.
+type resolutions map[provenance]resolution
+
+// provenance is all that a letter's destination depends on.
+type provenance struct{ endpoint, topic, service, source string }
+
+type resolution struct {
+	resolved
+	err error
+}
+
+// resolve keeps the origin's partition where the destination is the origin's topic.
+func (r *Resolver) resolve(l *letter.Status, requested *Destination, known resolutions) (resolved, error) {
+	from := provenance{l.Origin.Endpoint, l.Origin.Topic, l.Origin.Service, l.Source.Topic}
+	answer, found := known[from]
+	if !found {
+		answer.resolved, answer.err = r.choose(l, requested)
+		known[from] = answer
+	}
+	if answer.to.SameTopic(l.Origin.Place) {
+		answer.to.Partition = l.Origin.Partition
+	}
+	return answer.resolved, answer.err
+}
+
+// choose prefers the request's destination, then the first route that matches, then the origin.
+func (r *Resolver) choose(l *letter.Status, requested *Destination) (resolved, error) {
 	origin := l.Origin
 	var route Route
 	if i := slices.IndexFunc(r.Routes, func(route Route) bool { return route.matches(l) }); i >= 0 {
@@ -70,10 +95,7 @@ func (r *Resolver) resolve(l *letter.Status, requested *Destination) (resolved, 
 		return resolved{}, fmt.Errorf("%w: there is no endpoint %q; the config has %s",
 			ErrNoDestination, to.Endpoint, strings.Join(slices.Sorted(maps.Keys(r.Targets)), ", "))
 	}
-	if to.SameTopic(origin.Place) {
-		to.Partition = origin.Partition
-	}
-	return resolved{target, to, route.Partitioner}, target.Permits(to.Topic)
+	return resolved{target, to, route.Partitioner, hasTopics(target)}, target.Permits(to.Topic)
 }
 
 func hasTopics(target queue.Target) bool { return target.Permits("") != nil }

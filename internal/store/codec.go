@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
-	"unsafe"
 
 	"github.com/fxamacker/cbor/v2"
 	"github.com/klauspost/compress/s2"
@@ -14,7 +12,7 @@ import (
 	"github.com/redrive/redrive/internal/letter"
 )
 
-// A head is a letter's status in CBOR. A body is its content in CBOR, compressed.
+// A head is a letter's status in CBOR. A body is its record, as parts, and then the rest of its content in CBOR, compressed.
 // Compressed values start with a byte that names the method, so that others can be added.
 const methodS2 = 1
 
@@ -29,18 +27,16 @@ var decoder = func() cbor.DecMode {
 
 type body struct {
 	Identity letter.Identity `cbor:"1,keyasint"`
-	Key      []byte          `cbor:"2,keyasint"`
-	Value    []byte          `cbor:"3,keyasint"`
-	// Names and values are apart, because names that lie together compress better.
-	HeaderNames  []string        `cbor:"4,keyasint,omitempty"`
-	HeaderValues [][]byte        `cbor:"5,keyasint,omitempty"`
-	Failures     []bodyFailure   `cbor:"6,keyasint"`
-	Format       string          `cbor:"7,keyasint,omitempty"`
-	Problem      string          `cbor:"8,keyasint,omitempty"`
-	PushedBy     string          `cbor:"9,keyasint,omitempty"`
-	Envelope     []byte          `cbor:"10,keyasint,omitempty"`
-	Damaged      bool            `cbor:"11,keyasint,omitempty"`
-	Edits        []letter.Record `cbor:"12,keyasint,omitempty"`
+	// The record is not in the CBOR. Its bytes are most of a body, and need neither reflection nor a copy.
+	record letter.Record
+
+	Failures []bodyFailure   `cbor:"6,keyasint"`
+	Format   string          `cbor:"7,keyasint,omitempty"`
+	Problem  string          `cbor:"8,keyasint,omitempty"`
+	PushedBy string          `cbor:"9,keyasint,omitempty"`
+	Envelope []byte          `cbor:"10,keyasint,omitempty"`
+	Damaged  bool            `cbor:"11,keyasint,omitempty"`
+	Edits    []letter.Record `cbor:"12,keyasint,omitempty"`
 	// HeaderTypes has the types of those headers that have one, by position.
 	HeaderTypes map[int]string `cbor:"13,keyasint,omitempty"`
 }
@@ -59,6 +55,7 @@ type bodyFailure struct {
 type encoder struct {
 	plain      bytes.Buffer
 	compressed []byte
+	headers    []letter.Header
 	traces     traceSplitter
 }
 
@@ -75,15 +72,15 @@ func (e *encoder) body(c *letter.Content) ([]byte, []*sharedFrames, error) {
 	if c == nil {
 		return []byte{}, nil, nil
 	}
-	headers := c.Record.Headers
+	record := c.Record
+	record.Headers = append(e.headers[:0], record.Headers...)
+	e.headers = record.Headers
 	b := body{
-		Identity: c.Identity, Key: c.Record.Key, Value: c.Record.Value,
-		HeaderNames: make([]string, len(headers)), HeaderValues: make([][]byte, len(headers)),
+		Identity: c.Identity,
 		Failures: make([]bodyFailure, len(c.Failures)),
 		Format:   c.Format, Problem: c.Problem, PushedBy: c.PushedBy, Envelope: c.Envelope, Damaged: c.Damaged, Edits: c.Edits,
 	}
-	for i, h := range headers {
-		b.HeaderNames[i], b.HeaderValues[i] = h.Name, h.Value
+	for i, h := range record.Headers {
 		if h.Type != "" {
 			if b.HeaderTypes == nil {
 				b.HeaderTypes = map[int]string{}
@@ -98,13 +95,14 @@ func (e *encoder) body(c *letter.Content) ([]byte, []*sharedFrames, error) {
 		if stored.Lines, shared[i] = e.traces.split(failure.Stack); shared[i] != nil {
 			stored.Frames = []byte(shared[i].digest)
 		}
-		for j, value := range b.HeaderValues {
-			if len(value) > 0 && string(value) == failure.Stack {
-				stored.InHeaders, b.HeaderValues[j] = append(stored.InHeaders, j), nil
+		for j, h := range record.Headers {
+			if len(h.Value) > 0 && string(h.Value) == failure.Stack {
+				stored.InHeaders, record.Headers[j].Value = append(stored.InHeaders, j), nil
 			}
 		}
 	}
 	e.plain.Reset()
+	e.plain.Write(appendRecord(e.plain.AvailableBuffer(), record))
 	if err := cbor.MarshalToBuffer(&b, &e.plain); err != nil {
 		return nil, nil, fmt.Errorf("encode a letter's content: %w", err)
 	}
@@ -116,24 +114,27 @@ func compress(plain []byte, scratch *[]byte) []byte {
 	return append(append(make([]byte, 0, 1+len(*scratch)), methodS2), *scratch...)
 }
 
-func decompress(stored, into []byte) ([]byte, error) {
+func decompress(stored []byte) ([]byte, error) {
 	if len(stored) == 0 || stored[0] != methodS2 {
 		return nil, errors.New("missing, or compressed in an unknown way")
 	}
-	return s2.Decode(into[:cap(into)], stored[1:])
+	return s2.Decode(nil, stored[1:])
 }
 
-// decodeBody keeps nothing in scratch.
-func decodeBody(stored []byte, scratch *[]byte) (_ *body, err error) {
-	if *scratch, err = decompress(stored, *scratch); err != nil {
+func decodeBody(stored []byte) (*body, error) {
+	plain, err := decompress(stored)
+	if err != nil {
 		return nil, err
 	}
 	var b body
-	if err := decoder.Unmarshal(*scratch, &b); err != nil {
+	if b.record, plain, err = cutRecord(plain); err != nil {
 		return nil, err
 	}
-	if len(b.Failures) == 0 || len(b.HeaderNames) != len(b.HeaderValues) {
-		return nil, errors.New("parts are missing")
+	if err := decoder.Unmarshal(plain, &b); err != nil {
+		return nil, err
+	}
+	if len(b.Failures) == 0 {
+		return nil, errPartsMissing
 	}
 	return &b, nil
 }
@@ -141,12 +142,11 @@ func decodeBody(stored []byte, scratch *[]byte) (_ *body, err error) {
 // content puts a body together again with its frames, which are looked up by digest.
 func (b *body) content(frames map[string][]byte) (*letter.Content, error) {
 	c := &letter.Content{
-		Identity: b.Identity, Record: letter.Record{Key: b.Key, Value: b.Value},
+		Identity: b.Identity, Record: b.record,
 		Format: b.Format, Problem: b.Problem, PushedBy: b.PushedBy, Envelope: b.Envelope, Damaged: b.Damaged, Edits: b.Edits,
 	}
-	c.Record.Headers = slices.Grow(c.Record.Headers, len(b.HeaderNames))
-	for i, name := range b.HeaderNames {
-		c.Record.Headers = append(c.Record.Headers, letter.Header{Name: name, Value: b.HeaderValues[i], Type: b.HeaderTypes[i]})
+	for i := range c.Record.Headers {
+		c.Record.Headers[i].Type = b.HeaderTypes[i]
 	}
 	for _, stored := range b.Failures {
 		stack := stored.Lines
@@ -162,8 +162,7 @@ func (b *body) content(frames map[string][]byte) (*letter.Content, error) {
 			}
 			c.Record.Headers[i].Value = stack
 		}
-		text := unsafe.String(unsafe.SliceData(stack), len(stack)) //nolint:gosec // Nothing writes to a letter's bytes, and the trace is most of them.
-		c.Failures = append(c.Failures, letter.Failure{Type: stored.Type, Message: stored.Message, Stack: text})
+		c.Failures = append(c.Failures, letter.Failure{Type: stored.Type, Message: stored.Message, Stack: asText(stack)})
 	}
 	return c, nil
 }

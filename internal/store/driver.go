@@ -62,6 +62,12 @@ type Row struct {
 // Term names an index.
 type Term [10]byte
 
+// Subject is the part that the indexes of one value share, whatever their states.
+func (t *Term) Subject() []byte { return t[:len(t)-1] }
+
+// State is the rest, and is never zero.
+func (t *Term) State() byte { return t[len(t)-1] }
+
 // Posting puts rows in an index, or takes them out.
 type Posting struct {
 	Term Term

@@ -137,7 +137,6 @@ func (s *shard) load(ctx context.Context, seqs []int64, part Part) ([]*letter.Le
 	}
 	letters := make([]*letter.Letter, 0, len(rows))
 	bodies := map[*letter.Letter]*body{}
-	var scratch []byte
 	for _, row := range rows {
 		if row.Head == nil {
 			continue
@@ -146,7 +145,7 @@ func (s *shard) load(ctx context.Context, seqs []int64, part Part) ([]*letter.Le
 		if err := decoder.Unmarshal(row.Head, &l.Status); err != nil {
 			l.Status, l.Content = letter.Status{}, damaged(err)
 		} else if part == Whole && l.State != letter.Purged {
-			if bodies[l], err = decodeBody(row.Body, &scratch); err != nil {
+			if bodies[l], err = decodeBody(row.Body); err != nil {
 				delete(bodies, l)
 				l.Content = damaged(err)
 			}

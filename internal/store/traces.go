@@ -112,7 +112,7 @@ func (s *shard) framesOf(ctx context.Context, bodies map[*letter.Letter]*body) (
 	}
 	for i, digest := range digests {
 		// Frames that cannot be read are left nil, and the letters that need them say so.
-		frames[digest], _ = decompress(stored[i], nil)
+		frames[digest], _ = decompress(stored[i])
 	}
 	return frames, nil
 }

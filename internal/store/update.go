@@ -51,7 +51,7 @@ func (r *Repository) UpdateOne(ctx context.Context, l *letter.Letter, apply func
 
 // tryChanges makes one attempt, and returns the changes that are still to be made.
 func (s *shard) tryChanges(ctx context.Context, changes []*Change) (left []*Change, err error) {
-	plan := swapPlan{tally: newTally()}
+	plan := swapPlan{tally: newTally(), swap: Swap{Rows: make([]Row, 0, min(len(changes), MaxWrite))}}
 	edited := make(map[letter.ID]*letter.Letter, min(len(changes), MaxWrite))
 	var tried, later []*Change
 	for _, c := range changes {

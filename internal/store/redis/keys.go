@@ -13,9 +13,10 @@ const (
 	bodiesKey   store.Table = "bodies"
 	indexKey    store.Table = "index"
 	sequenceKey store.Table = "sequence"
+	firstsKey   store.Table = "firsts"
 )
 
-var scriptKeys = []store.Table{headsKey, bodiesKey, indexKey, store.Identities, sequenceKey}
+var scriptKeys = []store.Table{headsKey, bodiesKey, indexKey, store.Identities, sequenceKey, firstsKey}
 
 func (d *Driver) key(shard int, name store.Table) string {
 	return d.prefix + ":{" + hashTags()[shard] + "}:" + string(name)

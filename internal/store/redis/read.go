@@ -2,8 +2,6 @@ package redis
 
 import (
 	"context"
-	_ "embed"
-	"fmt"
 	"strconv"
 	"unsafe"
 
@@ -11,66 +9,6 @@ import (
 
 	"github.com/redrive/redrive/internal/store"
 )
-
-var (
-	//go:embed lua/scan.lua
-	scanSource string
-	scanScript = goredis.NewScript(scanSource)
-)
-
-// A cell is a term and a run of sequence numbers; lua/prelude.lua describes the index.
-const (
-	runLength  = 256
-	termLength = len(store.Term{})
-	cellLength = termLength + 8
-)
-
-func cell(term store.Term, run int64) string { return string(appendCell(nil, term, run)) }
-
-func appendCell(to []byte, term store.Term, run int64) []byte {
-	return appendHex(append(to, term[:]...), run, 8)
-}
-
-// appendHex is fmt's %0*x, at a tenth of the cost.
-func appendHex(to []byte, n int64, digits int) []byte {
-	for shift := 4 * (digits - 1); shift >= 0; shift -= 4 {
-		to = append(to, "0123456789abcdef"[n>>shift&0xf])
-	}
-	return to
-}
-
-// Scan implements store.Driver.
-func (d *Driver) Scan(ctx context.Context, shard int, r store.Range) ([]int64, error) {
-	// This sorts after every hexadecimal digit.
-	const pastRuns = "g"
-	command := "ZREVRANGEBYLEX"
-	if r.Ascending {
-		command = "ZRANGEBYLEX"
-	}
-	args := []any{command, cellLength, r.Limit}
-	for _, term := range r.Terms {
-		if run := r.Beyond / runLength; r.Ascending {
-			args = append(args, "["+cell(term, run), "("+string(term[:])+pastRuns)
-		} else {
-			args = append(args, "("+cell(term, run+1), "["+string(term[:]))
-		}
-	}
-	members, err := scanScript.Run(ctx, d.client, []string{d.key(shard, indexKey)}, args...).StringSlice()
-	if err != nil {
-		return nil, err
-	}
-	var seqs []int64
-	for _, member := range members {
-		run, err := strconv.ParseInt(member[termLength:cellLength], 16, 64)
-		if err != nil {
-			return nil, fmt.Errorf("%w: an index entry: %w", store.ErrCorrupt, err)
-		}
-		for _, slot := range []byte(member[cellLength:]) {
-			seqs = append(seqs, run*runLength+int64(slot))
-		}
-	}
-	return seqs, nil
-}
 
 // Rows implements store.Driver.
 func (d *Driver) Rows(ctx context.Context, shard int, seqs []int64, part store.Part) ([]store.Row, error) {

@@ -3,7 +3,6 @@ package redis
 import (
 	"context"
 	_ "embed"
-	"encoding/binary"
 
 	goredis "github.com/redis/go-redis/v9"
 
@@ -40,15 +39,7 @@ func (d *Driver) Insert(ctx context.Context, shard int, in *store.Insertion) (st
 	args := make([]any, 0, 3*len(in.Heads)+2*len(in.Postings)+256)
 	args = append(args, in.At)
 	args = appendList(appendList(appendList(appendList(args, in.Identities), in.Heads), in.Bodies), in.Wanted)
-	postings := map[bool][]any{}
-	for i, posting := range in.Postings {
-		rows := make([]byte, 0, 2*len(posting.Seqs))
-		for _, row := range posting.Seqs {
-			rows = binary.BigEndian.AppendUint16(rows, uint16(row)) //nolint:gosec // Below store.MaxWrite.
-		}
-		postings[posting.Sparse] = append(postings[posting.Sparse], in.Postings[i].Term[:], rows)
-	}
-	args = appendList(appendList(args, postings[false]), postings[true])
+	args = appendPostings(args, in.Postings)
 	args = append(args, 2*len(in.Aliases))
 	for alias, row := range in.Aliases {
 		args = append(args, alias, row)
@@ -75,10 +66,10 @@ func (d *Driver) Swap(ctx context.Context, shard int, swap *store.Swap) ([]int64
 		}
 	}
 	args := append(make([]any, 0, 4*len(heads)), stamps)
-	for _, list := range [][]any{heads, bodies, cellEdits(swap), sparseMembers(swap.Add), sparseMembers(swap.Remove)} {
+	for _, list := range [][]any{heads, bodies, cellEdits(swap)} {
 		args = appendList(args, list)
 	}
-	return d.run(ctx, swapScript, shard, newCall(args).with(&swap.Effects))
+	return d.run(ctx, swapScript, shard, newCall(appendSparseMoves(args, swap)).with(&swap.Effects))
 }
 
 // Apply implements store.Driver.
@@ -93,42 +84,4 @@ func (d *Driver) ApplyIf(ctx context.Context, shard int, table store.Table, key 
 	c.args = []any{c.place(table), key, expected}
 	reply, err := d.run(ctx, applyIfScript, shard, c.with(effects))
 	return err == nil && reply[0] == 1, err
-}
-
-// cellEdits lists each cell that changes, with the slots that enter it and those that leave it.
-func cellEdits(swap *store.Swap) []any {
-	type cellID struct {
-		term store.Term
-		run  int64
-	}
-	slots := map[cellID][2][]byte{}
-	for direction, postings := range [][]store.Posting{swap.Add, swap.Remove} {
-		for _, posting := range postings {
-			if posting.Sparse {
-				continue
-			}
-			for _, seq := range posting.Seqs {
-				id := cellID{posting.Term, seq / runLength}
-				edit := slots[id]
-				edit[direction] = append(edit[direction], byte(seq%runLength)) //nolint:gosec // Below 256.
-				slots[id] = edit
-			}
-		}
-	}
-	edits := make([]any, 0, 3*len(slots))
-	for id, edit := range slots {
-		edits = append(edits, cell(id.term, id.run), edit[0], edit[1])
-	}
-	return edits
-}
-
-func sparseMembers(postings []store.Posting) (members []any) {
-	for _, posting := range postings {
-		if posting.Sparse {
-			for _, seq := range posting.Seqs {
-				members = append(members, append(appendCell(make([]byte, 0, cellLength+1), posting.Term, seq/runLength), byte(seq%runLength))) //nolint:gosec // Below 256.
-			}
-		}
-	}
-	return members
 }

@@ -1,12 +1,12 @@
 -- Adds rows under the next sequence numbers, or under the wanted ones if those are higher.
 -- ARGV: the time; lists of identities, heads, bodies and wanted numbers; a list of term, rows, ...
--- where rows is two bytes for each place in the batch; the same for sparse indexes;
--- a list of alias, place, ...; the effects.
+-- where rows is two bytes for each place in the batch; a list of the subjects of sparse indexes,
+-- and a place and a state for each, end to end; a list of alias, place, ...; the effects.
 -- Returns {1, first sequence number, stored time}, or, having written nothing, 0 followed by the
 -- sequence number that holds each identity, or 0.
 local now = tonumber(arg())
 local newIdentities, newHeads, newBodies, seqs = list(), list(), list(), list()
-local postings, sparsePostings, aliases = list(), list(), list()
+local postings, subjects, sparseRows, aliases = list(), list(), arg(), list()
 local count = #newIdentities
 
 local holders = get(identities, newIdentities)
@@ -59,11 +59,14 @@ local function rowAt(rows, j)
   return high * 256 + low + 1
 end
 
-for i = 1, #sparsePostings, 2 do
-  local term, rows = sparsePostings[i], sparsePostings[i + 1]
-  for j = 1, #rows, 2 do
-    local row = rowAt(rows, j)
-    putCell(term .. runOf[row] .. slotOf[row])
+local firstRows, firstArgs, hasFirst = get(firsts, subjects), {}, {}
+for i, subject in ipairs(subjects) do
+  local row = rowAt(sparseRows, 3 * i - 2)
+  if firstRows[i] or hasFirst[subject] then
+    putCell(subject .. string.sub(sparseRows, 3 * i, 3 * i) .. runOf[row] .. slotOf[row])
+  else
+    local n = #firstArgs
+    hasFirst[subject], firstArgs[n + 1], firstArgs[n + 2] = true, subject, seqs[row]
   end
 end
 
@@ -86,5 +89,6 @@ redis.call('HSET', sequence, 'last', seqs[count], 'at', string.format('%d', at))
 wide('HSET', identities, identityArgs)
 wide('HSET', heads, headArgs)
 wide('HSET', bodies, bodyArgs)
+wide('HSET', firsts, firstArgs)
 finish()
 return {1, tonumber(seqs[1]), at}

@@ -1,7 +1,7 @@
 -- Shared by the scripts that write.
--- KEYS: heads, bodies, index, identities, sequence, then any tables that the effects name.
+-- KEYS: heads, bodies, index, identities, sequence, firsts, then any tables that the effects name.
 -- ARGV is read from left to right. A list is its length followed by its items.
-local heads, bodies, index, identities, sequence = KEYS[1], KEYS[2], KEYS[3], KEYS[4], KEYS[5]
+local heads, bodies, index, identities, sequence, firsts = unpack(KEYS, 1, 6)
 local read = 0
 
 local function arg()
@@ -9,27 +9,34 @@ local function arg()
   return ARGV[read]
 end
 
-local function list()
-  local items = {}
-  for i = 1, tonumber(arg()) do
-    items[i] = ARGV[read + i]
-  end
-  read = read + #items
-  return items
-end
-
 -- Lua's stack takes a few thousand arguments at most. Even, so that pairs stay together.
 local SLICE = 2000
 
-local function wide(command, key, args)
-  for from = 1, #args, SLICE do
-    redis.call(command, key, unpack(args, from, math.min(from + SLICE - 1, #args)))
+-- Passes over a list, and returns where in ARGV it starts and ends. The long ones are not copied.
+local function span()
+  local length = tonumber(arg())
+  read = read + length
+  return read - length + 1, read
+end
+
+local function list()
+  local items, from, to = {}, span()
+  for i = from, to do
+    items[i - from + 1] = ARGV[i]
+  end
+  return items
+end
+
+local function wide(command, key, args, first, last)
+  last = last or #args
+  for from = first or 1, last, SLICE do
+    redis.call(command, key, unpack(args, from, math.min(from + SLICE - 1, last)))
   end
 end
 
 local function get(key, fields)
-  local values = {}
-  for from = 1, #fields, SLICE do
+  local values = #fields > 0 and redis.call('HMGET', key, unpack(fields, 1, math.min(SLICE, #fields))) or {}
+  for from = SLICE + 1, #fields, SLICE do
     local slice = redis.call('HMGET', key, unpack(fields, from, math.min(from + SLICE - 1, #fields)))
     for i = 1, #slice do
       values[from + i - 1] = slice[i]
@@ -41,6 +48,8 @@ end
 -- All indexes share one sorted set, in byte order. A member is a cell (a term and a run of 256
 -- sequence numbers) followed by one byte for each row of that run that is in the index.
 -- A sparse index has a member for each row instead, which can be added or removed without a lookup.
+-- Most subjects of sparse indexes have one row only. So the first is kept in firsts, under its subject,
+-- where it counts for every state and never has to move.
 local staleMembers, newMembers = {}, {}
 
 local function takeCell(cell)
@@ -65,41 +74,41 @@ end
 
 local effects = {}
 
-function effects.put(key, entries)
-  wide('HSET', key, entries)
+function effects.put(key, from, to)
+  wide('HSET', key, ARGV, from, to)
 end
 
-function effects.remove(key, fields)
-  wide('HDEL', key, fields)
+function effects.remove(key, from, to)
+  wide('HDEL', key, ARGV, from, to)
 end
 
 function effects.clear(key)
   redis.call('UNLINK', key)
 end
 
-function effects.add(key, deltas, dependent)
-  for i = 1, #deltas, 2 do
-    if redis.call('HINCRBY', key, deltas[i], deltas[i + 1]) == 0 then
-      redis.call('HDEL', key, deltas[i])
+function effects.add(key, from, to, dependent)
+  for i = from, to, 2 do
+    if redis.call('HINCRBY', key, ARGV[i], ARGV[i + 1]) == 0 then
+      redis.call('HDEL', key, ARGV[i])
       if dependent then
-        redis.call('HDEL', dependent, deltas[i])
+        redis.call('HDEL', dependent, ARGV[i])
       end
     end
   end
 end
 
-function effects.raise(key, entries)
-  for i = 1, #entries, 2 do
-    local stored = tonumber(redis.call('HGET', key, entries[i]) or '')
-    if not stored or stored < tonumber(entries[i + 1]) then
-      redis.call('HSET', key, entries[i], entries[i + 1])
+function effects.raise(key, from, to)
+  for i = from, to, 2 do
+    local stored = tonumber(redis.call('HGET', key, ARGV[i]) or '')
+    if not stored or stored < tonumber(ARGV[i + 1]) then
+      redis.call('HSET', key, ARGV[i], ARGV[i + 1])
     end
   end
 end
 
-function effects.append(key, values)
-  for i = 1, #values do
-    redis.call('HSET', key, string.format('%d', redis.call('HINCRBY', key, 'last', 1)), values[i])
+function effects.append(key, from, to)
+  for i = from, to do
+    redis.call('HSET', key, string.format('%d', redis.call('HINCRBY', key, 'last', 1)), ARGV[i])
   end
 end
 
@@ -112,7 +121,8 @@ local function finish()
     local effect = effects[arg()]
     local key = KEYS[tonumber(arg())]
     local dependent = KEYS[tonumber(arg())]
-    effect(key, list(), dependent)
+    local from, to = span()
+    effect(key, from, to, dependent)
   end
 end
 
