@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/redrive/redrive/internal/letter"
@@ -170,18 +171,38 @@ var ErrEnough = errors.New("enough letters")
 
 // Walk gives visit one page after another, until the end, the deadline or ErrEnough. It returns where to go on.
 func (s *Searcher) Walk(ctx context.Context, m *Matcher, query store.Query, deadline time.Time, visit func([]*letter.Letter) error) (next string, progress Progress, err error) {
-	for query.Limit = maxStep; ; {
-		page, err := s.Page(ctx, m, query, deadline)
-		if err == nil {
-			progress.Add(page.Progress)
-			err = visit(page.Letters)
+	type result struct {
+		page Page
+		err  error
+	}
+	// The next page is read while this one is visited.
+	ctx, cancel := context.WithCancel(ctx)
+	var reading sync.WaitGroup
+	defer reading.Wait()
+	defer cancel()
+	results := make(chan result, 1)
+	read := func(query store.Query) {
+		reading.Go(func() {
+			page, err := s.Page(ctx, m, query, deadline)
+			results <- result{page, err}
+		})
+	}
+	query.Limit = maxStep
+	for read(query); ; {
+		r := <-results
+		if r.err != nil {
+			return query.Cursor, progress, r.err
 		}
-		isEnough := errors.Is(err, ErrEnough)
-		if err != nil && !isEnough {
-			return query.Cursor, progress, err
+		visited, isLast := query.Cursor, r.page.Next == "" || time.Now().After(deadline)
+		if query.Cursor = r.page.Next; !isLast {
+			read(query)
 		}
-		if query.Cursor = page.Next; isEnough || page.Next == "" || time.Now().After(deadline) {
-			return page.Next, progress, nil
+		progress.Add(r.page.Progress)
+		switch err := visit(r.page.Letters); {
+		case errors.Is(err, ErrEnough), err == nil && isLast:
+			return query.Cursor, progress, nil
+		case err != nil:
+			return visited, progress, err
 		}
 	}
 }

@@ -140,7 +140,7 @@ func decodeBody(stored []byte) (*body, error) {
 }
 
 // content puts a body together again with its frames, which are looked up by digest.
-func (b *body) content(frames map[string][]byte) (*letter.Content, error) {
+func (b *body) content(frames map[string][]byte) *letter.Content {
 	c := &letter.Content{
 		Identity: b.Identity, Record: b.record,
 		Format: b.Format, Problem: b.Problem, PushedBy: b.PushedBy, Envelope: b.Envelope, Damaged: b.Damaged, Edits: b.Edits,
@@ -152,17 +152,17 @@ func (b *body) content(frames map[string][]byte) (*letter.Content, error) {
 		stack := stored.Lines
 		if stored.Frames != nil {
 			if frames[string(stored.Frames)] == nil {
-				return nil, errors.New("its stack trace is missing")
+				return damaged(errors.New("its stack trace is missing"))
 			}
 			stack = joinTrace(stored.Lines, frames[string(stored.Frames)])
 		}
 		for _, i := range stored.InHeaders {
 			if i < 0 || i >= len(c.Record.Headers) {
-				return nil, errors.New("a trace belongs to a header that is not there")
+				return damaged(errors.New("a trace belongs to a header that is not there"))
 			}
 			c.Record.Headers[i].Value = stack
 		}
 		c.Failures = append(c.Failures, letter.Failure{Type: stored.Type, Message: stored.Message, Stack: asText(stack)})
 	}
-	return c, nil
+	return c
 }

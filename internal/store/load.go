@@ -135,33 +135,36 @@ func (s *shard) load(ctx context.Context, seqs []int64, part Part) ([]*letter.Le
 	if err != nil {
 		return nil, driverError("load letters", err)
 	}
-	letters := make([]*letter.Letter, 0, len(rows))
-	bodies := map[*letter.Letter]*body{}
-	for _, row := range rows {
-		if row.Head == nil {
-			continue
-		}
-		l := &letter.Letter{ID: s.id(row.Seq), CreatedAt: letter.Instant(row.CreatedAt), Version: row.Version}
-		if err := decoder.Unmarshal(row.Head, &l.Status); err != nil {
-			l.Status, l.Content = letter.Status{}, damaged(err)
-		} else if part == Whole && l.State != letter.Purged {
-			if bodies[l], err = decodeBody(row.Body); err != nil {
-				delete(bodies, l)
-				l.Content = damaged(err)
-			}
-		}
-		letters = append(letters, l)
-	}
+	rows = slices.DeleteFunc(rows, func(row Row) bool { return row.Head == nil })
+	letters, bodies := make([]*letter.Letter, len(rows)), make([]*body, len(rows))
+	onEachCore(len(rows), func(i int) { letters[i], bodies[i] = s.decode(&rows[i], part) })
 	frames, err := s.framesOf(ctx, bodies)
 	if err != nil {
 		return nil, err
 	}
-	for l, b := range bodies {
-		if l.Content, err = b.content(frames); err != nil {
-			l.Content = damaged(err)
+	onEachCore(len(rows), func(i int) {
+		if bodies[i] != nil {
+			letters[i].Content = bodies[i].content(frames)
 		}
-	}
+	})
 	return letters, nil
+}
+
+// decode returns no body where none was asked for, or where it cannot be read.
+func (s *shard) decode(row *Row, part Part) (*letter.Letter, *body) {
+	l := &letter.Letter{ID: s.id(row.Seq), CreatedAt: letter.Instant(row.CreatedAt), Version: row.Version}
+	if err := decoder.Unmarshal(row.Head, &l.Status); err != nil {
+		l.Status, l.Content = letter.Status{}, damaged(err)
+		return l, nil
+	}
+	if part != Whole || l.State == letter.Purged {
+		return l, nil
+	}
+	b, err := decodeBody(row.Body)
+	if err != nil {
+		l.Content = damaged(err)
+	}
+	return l, b
 }
 
 // damaged stands in for what cannot be read, so that one letter does not break every list.

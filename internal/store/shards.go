@@ -2,6 +2,8 @@ package store
 
 import (
 	"encoding/binary"
+	"runtime"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -70,4 +72,21 @@ func inParallel[T any](items []T, do func(T) error) error {
 		group.Go(func() error { return do(item) })
 	}
 	return group.Wait()
+}
+
+// onEachCore calls do for each number below count, and shares them out if they are many.
+func onEachCore(count int, do func(int)) {
+	const leastShare = 256
+	shares := max(1, min(runtime.GOMAXPROCS(0), count/leastShare))
+	doShare := func(share int) {
+		for i := count * share / shares; i < count*(share+1)/shares; i++ {
+			do(i)
+		}
+	}
+	var running sync.WaitGroup
+	for share := 1; share < shares; share++ {
+		running.Go(func() { doShare(share) })
+	}
+	doShare(0)
+	running.Wait()
 }

@@ -61,19 +61,32 @@ func (t *traceSplitter) split(trace string) (ownLines []byte, frames *sharedFram
 
 func joinTrace(ownLines, frames []byte) []byte {
 	trace := make([]byte, 0, len(ownLines)+len(frames))
-	takeLine := func(from []byte) (rest []byte) {
-		_, rest, _ = bytes.Cut(from, []byte("\n"))
-		trace = append(trace, from[:len(from)-len(rest)]...)
-		return rest
-	}
 	for len(frames) > 0 {
+		from, length := &frames, len(frames)
 		if frames[0] == ownLine {
-			frames, ownLines = frames[1:], takeLine(ownLines)
-		} else {
-			frames = takeLine(frames)
+			frames, from, length = frames[1:], &ownLines, len(ownLines)
+			if end := bytes.IndexByte(ownLines, '\n'); end >= 0 {
+				length = end + 1
+			}
+		} else if end := indexOfOwnLine(frames); end >= 0 {
+			length = end
 		}
+		trace, *from = append(trace, (*from)[:length]...), (*from)[length:]
 	}
 	return trace
+}
+
+// indexOfOwnLine passes over a zero byte in the middle of a frame.
+func indexOfOwnLine(frames []byte) int {
+	for at := 1; ; at++ {
+		found := bytes.IndexByte(frames[at:], ownLine)
+		if at += found; found < 0 {
+			return -1
+		}
+		if frames[at-1] == '\n' {
+			return at
+		}
+	}
 }
 
 func (e *Effects) useFrames(all []*sharedFrames) {
@@ -93,11 +106,14 @@ func (e *Effects) releaseFrames(traces *traceSplitter, failures []letter.Failure
 	}
 }
 
-func (s *shard) framesOf(ctx context.Context, bodies map[*letter.Letter]*body) (map[string][]byte, error) {
+func (s *shard) framesOf(ctx context.Context, bodies []*body) (map[string][]byte, error) {
 	frames := map[string][]byte{}
 	for _, b := range bodies {
+		if b == nil {
+			continue
+		}
 		for _, failure := range b.Failures {
-			if failure.Frames != nil {
+			if _, known := frames[string(failure.Frames)]; !known && failure.Frames != nil {
 				frames[string(failure.Frames)] = nil
 			}
 		}
