@@ -71,7 +71,7 @@ func TestMountedUnderAPrefixBehindTheProgramsOwnSignIn(t *testing.T) {
 	assert.Equal(t, "/admin/redrive/v1/letters/1", pushed.Header.Get("Location"))
 	assert.Contains(t, pushed.Body, `"by":"on-call"`)
 
-	references := regexp.MustCompile(`"(/[^"]+\.(?:js|css|json))"`).FindAllStringSubmatch(stranger.Do("GET /", nil).Body, -1)
+	references := regexp.MustCompile(`"(/[^"]+\.(?:js|css|json))"`).FindAllStringSubmatch(stranger.Do("GET /docs", nil).Body, -1)
 	require.Greater(t, len(references), 2)
 	for _, reference := range references {
 		path, hasPrefix := strings.CutPrefix(reference[1], "/admin/redrive")

@@ -44,7 +44,7 @@ func (h *Handler) judgeCustom(ctx context.Context, s *state, now time.Time) (fou
 			matcher.Since = new(letter.At(now.Add(-rule.Within)))
 		}
 		progress := unfinished[rule.Name]
-		f := finding{Subject: Subject{Rule: rule.Name}, path: "/v1/letters?" + matcher.Query().Encode()}
+		f := finding{Subject: Subject{Rule: rule.Name}, path: "/#/letters?" + matcher.Query().Encode()}
 		isWhole, err := h.count(ctx, &matcher, &progress, rule.Threshold+countBeyond)
 		switch f.count = progress.Count; {
 		case errors.Is(err, search.ErrBadExpression), errors.Is(err, errRegistryDown) && f.count <= rule.Threshold:

@@ -74,7 +74,7 @@ func (h *Handler) judgeGroups(ctx context.Context, s *state, now time.Time) ([]f
 	for _, rule := range groupRules {
 		about := Subject{Rule: rule}
 		f := h.growth(s, about, s.Totals[about.key()].Total+max(0, announced[rule]-maxAnnounced), now, "So far, %s had no "+rule+" alert of their own, since too many came at once", "group")
-		f.path = "/v1/groups"
+		f.path = overviewPath
 		found = append(found, f)
 	}
 	return found, memories, nil
@@ -154,5 +154,5 @@ func (h *Handler) describe(ctx context.Context, about Subject, g *sighting) (fin
 		RuleRegression: "A failure" + where + " that had been cleared is back",
 		RuleSpike:      fmt.Sprintf("A failure%s has spiked to %d in an hour", where, g.recent()),
 	}[about.Rule]
-	return finding{about, true, g.unresolved, fmt.Sprintf("%s: group %s has %s", news, g.ID, counted(g.unresolved, "open letter")), "/v1/groups/" + g.ID}, err
+	return finding{about, true, g.unresolved, fmt.Sprintf("%s: group %s has %s", news, g.ID, counted(g.unresolved, "open letter")), "/#/groups/" + g.ID}, err
 }

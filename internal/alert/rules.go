@@ -90,7 +90,7 @@ type finding struct {
 	path    string
 }
 
-const statsPath = "/v1/stats"
+const overviewPath = "/"
 
 // judgeStats has the rules that need only the counts and the survey.
 func (h *Handler) judgeStats(stats *list.Stats, s *state, now time.Time) []finding {
@@ -106,18 +106,18 @@ func (h *Handler) judgeStats(stats *list.Stats, s *state, now time.Time) []findi
 		found = append(found, finding{
 			Subject: Subject{Rule: RuleOpenLetters, Topic: topic}, firing: count > h.Rules.Threshold, count: count,
 			summary: fmt.Sprintf("%s has %s; the threshold is %d", topic, counted(count, "open dead letter"), h.Rules.Threshold),
-			path:    "/v1/letters?source=" + url.QueryEscape(topic),
+			path:    "/#/letters?source=" + url.QueryEscape(topic),
 		})
 	}
 	if limit := now.Add(-h.Rules.MaxAge); stats.OldestOpen != nil && stats.OldestOpen.Time().Before(limit) {
 		found = append(found, finding{
 			Subject: Subject{Rule: RuleOldestLetter}, firing: true, count: stats.ByState[letter.Open],
 			summary: fmt.Sprintf("The oldest open letter failed at %s, more than %v ago", stats.OldestOpen.Time().Format(time.RFC3339), h.Rules.MaxAge),
-			path:    "/v1/letters?until=" + limit.Format(time.RFC3339),
+			path:    "/#/letters?until=" + limit.Format(time.RFC3339),
 		})
 	}
 
-	full := finding{Subject: Subject{Rule: RuleStoreFull}, firing: stats.StoreFull, summary: "The store has room again", path: statsPath}
+	full := finding{Subject: Subject{Rule: RuleStoreFull}, firing: stats.StoreFull, summary: "The store has room again", path: overviewPath}
 	if full.firing {
 		full.summary = "The store is nearly full: intake has stopped and pushes are refused"
 	}
@@ -138,7 +138,7 @@ func (h *Handler) stalls(endpoint *list.EndpointSurvey, s *state) (found []findi
 	add := func(topic string, since letter.Instant, lag int64, summary string) {
 		about := Subject{Rule: RuleStalled, Endpoint: endpoint.Name, Topic: topic}
 		if since != 0 && endpoint.At >= since.Add(h.Rules.StalledAfter) && (endpoint.Error == "" || topic == "" || s.isFiring(about)) {
-			found = append(found, finding{about, true, lag, summary + " since " + since.Time().Format(time.RFC3339), statsPath})
+			found = append(found, finding{about, true, lag, summary + " since " + since.Time().Format(time.RFC3339), overviewPath})
 		}
 	}
 	add("", endpoint.DownSince, 0, "Endpoint "+endpoint.Name+" has not answered")
@@ -159,7 +159,7 @@ func (h *Handler) growth(s *state, about Subject, total int64, now time.Time, su
 		seen.Total = total
 		set(&s.Totals, about.key(), seen)
 	}
-	f := finding{Subject: about, firing: now.Sub(seen.GrewAt) < h.Rules.Cooldown, count: total, path: statsPath}
+	f := finding{Subject: about, firing: now.Sub(seen.GrewAt) < h.Rules.Cooldown, count: total, path: overviewPath}
 	if f.summary = fmt.Sprintf(summary, counted(total, noun)); !f.firing {
 		f.summary = "No more since " + seen.GrewAt.Format(time.RFC3339) + ". " + f.summary
 	}

@@ -26,6 +26,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/redrive/redrive/internal/auth"
+	"github.com/redrive/redrive/internal/dashboard"
 	"github.com/redrive/redrive/internal/ingest"
 	"github.com/redrive/redrive/internal/list"
 	"github.com/redrive/redrive/internal/retry"
@@ -82,9 +83,11 @@ func New(functions Functions) *API {
 	a.addTransfer()
 	a.addAudit()
 	a.addStats()
+	a.addSession()
 	a.addProbes()
 	a.addMetrics(auth.Viewer, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), storeCollector{a})
 	a.addDocs()
+	dashboard.Register(a.mux, a.BasePath)
 	a.addSend()
 	a.addOpaqueRoutes()
 	a.addTopicRoutes()

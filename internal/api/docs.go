@@ -1,8 +1,6 @@
 package api
 
 import (
-	"net/http"
-
 	"github.com/swaggest/swgui"
 	"github.com/swaggest/swgui/v5emb"
 )
@@ -17,5 +15,4 @@ func (a *API) addDocs() {
 	})
 	a.mux.Handle("GET "+docsPath, page)
 	a.mux.Handle("GET "+docsPath+"/", page)
-	a.mux.Handle("GET /{$}", http.RedirectHandler(a.BasePath+docsPath, http.StatusFound))
 }

@@ -28,6 +28,7 @@ type NewJob struct {
 	Action string      `json:"action"           enum:"replay,drop,restore,purge" doc:"A purge needs the role admin."`
 	Select *Selection  `json:"select,omitempty" doc:"For a restore, the state is dropped if it is left out."`
 	IDs    []letter.ID `json:"ids,omitempty"    minItems:"1" maxItems:"100000" doc:"In place of a selection."`
+	Undo   int64       `json:"undo,omitempty" minimum:"1" maximum:"9007199254740991" doc:"For a restore, in place of a selection: the letters that this job dropped, and that nothing has changed since."`
 	Sending
 	Reason
 	Rate            float64   `json:"rate,omitempty"            minimum:"0" doc:"The most letters a second. 0 is no limit."`
@@ -143,6 +144,14 @@ func (a *API) createJob(ctx context.Context, in *struct {
 	spec, err := in.Body.spec()
 	if err := cmp.Or(mayRun(ctx, spec.Action), err); err != nil {
 		return nil, err
+	}
+	if in.Body.Undo != 0 {
+		if spec.Action != job.Restore || spec.Select != nil || in.Body.IDs != nil {
+			return nil, invalid("body.undo", "it is for a restore, in place of select and ids")
+		}
+		if spec.Select, err = a.Jobs.DroppedBy(ctx, in.Body.Undo); err != nil {
+			return nil, err
+		}
 	}
 	j, err := a.Jobs.Create(ctx, job.Submission{Spec: spec, IDs: in.Body.IDs, Start: in.Body.Start, By: callerName(ctx), IdempotencyKey: in.IdempotencyKey})
 	if err != nil {

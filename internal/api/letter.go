@@ -1,6 +1,7 @@
 package api
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/redrive/redrive/internal/fingerprint"
@@ -31,7 +32,7 @@ type LetterSummary struct {
 	Key       *wire.Bytes `json:"key"`
 	Value     *wire.Bytes `json:"value"`
 	Tombstone bool        `json:"tombstone,omitempty" doc:"The value is null."`
-	SchemaID  uint32      `json:"schemaId,omitempty"  doc:"The schema id, when the value starts as Confluent's wire format does."`
+	SchemaID  int64       `json:"schemaId,omitempty"  doc:"The schema id, when the value starts as Confluent's wire format does."`
 
 	FailedAt  time.Time `json:"failedAt"  doc:"The source record's own time."`
 	CreatedAt time.Time `json:"createdAt"`
@@ -104,6 +105,11 @@ func summaryOf(l *letter.Letter) LetterSummary {
 
 func letterOf(l *letter.Letter) Letter {
 	whole := Letter{LetterSummary: describe(l), Headers: wire.HeadersOf(l.Record.Headers)}
+	for i, h := range l.Record.Headers {
+		if n, isNumber := format.BinaryNumber(h); isNumber {
+			whole.Headers[i].Number = strconv.FormatInt(n, 10)
+		}
+	}
 	whole.Key, whole.Value = wire.BytesOf(l.Record.Key), wire.BytesOf(l.Record.Value)
 	whole.Envelope = wire.BytesOf(l.Envelope)
 	shown := 0
@@ -136,7 +142,7 @@ func describe(l *letter.Letter) LetterSummary {
 		s.LinkedTo = int64(l.Link.ID)
 	}
 	if id, found := format.SchemaID(l.Record.Value); found {
-		s.SchemaID = id
+		s.SchemaID = int64(id)
 	}
 	return s
 }

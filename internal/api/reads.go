@@ -9,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/redrive/redrive/internal/auth"
+	"github.com/redrive/redrive/internal/fingerprint"
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/search"
 )
@@ -66,6 +67,9 @@ func (a *API) addReads() {
 			return nil, err
 		}
 		whole := letterOf(l)
+		if f := whole.Failure; f != nil {
+			f.OwnLines = fingerprint.OwnLines(f.Stack)
+		}
 		whole.Decoded, whole.DecodedKey = a.decode(ctx, l, l.Record.Value), a.decode(ctx, l, l.Record.Key)
 		// A key that is a binary number starts as one with a schema does.
 		if whole.DecodedKey != nil && whole.DecodedKey.Problem != "" {

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"fmt"
+	"net/http"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -25,6 +26,7 @@ func NewRelay(functions Functions, o RelayOptions) *API {
 	a.addSend()
 	a.addProbes()
 	a.addDocs()
+	a.mux.Handle("GET /{$}", http.RedirectHandler(docsPath, http.StatusFound))
 
 	var own []prometheus.Collector
 	if o.GoMetrics {

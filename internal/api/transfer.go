@@ -23,8 +23,9 @@ type Imported struct {
 }
 
 type importInput struct {
-	Reason string `query:"reason" maxLength:"2000" doc:"Kept in the audit log."`
-	file   io.Reader
+	Reason    string `query:"reason" maxLength:"2000" doc:"Kept in the audit log."`
+	FirstLine int    `query:"firstLine" minimum:"1" maximum:"1000000000000" default:"1" doc:"For a part of a file: the number that an error gives its first line."`
+	file      io.Reader
 }
 
 // Resolve takes the body as a stream, since a file may be larger than memory.
@@ -58,7 +59,7 @@ func (a *API) addTransfer() {
 	load := operation(operationsTag, "importLetters", "POST /v1/import", "Import an export or an archive",
 		"Stops at the first bad line, and names it. Importing a letter again changes nothing.")
 	register(a, auth.Admin, load, func(ctx context.Context, in *importInput) (*answer[Imported], error) {
-		report, err := a.Transfer.Import(ctx, in.file, callerName(ctx), in.Reason)
+		report, err := a.Transfer.Import(ctx, in.file, in.FirstLine, callerName(ctx), in.Reason)
 		return &answer[Imported]{Imported(report)}, err
 	})
 	a.OpenAPI().Paths[load.Path].Post.RequestBody = &huma.RequestBody{Required: true, Content: lines}

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"github.com/golang-jwt/jwt/v5"
+	"golang.org/x/oauth2"
 )
 
 const (
@@ -31,7 +33,32 @@ type JWT struct {
 	// Roles maps the values of RolesClaim to roles.
 	Roles map[string]Role
 
-	verifier atomic.Pointer[oidc.IDTokenVerifier]
+	// Client, if set, lets people sign in to the dashboard at the issuer.
+	Client *Client
+
+	discovered atomic.Pointer[issuer]
+}
+
+type issuer struct {
+	endpoint oauth2.Endpoint
+	verifier *oidc.IDTokenVerifier
+}
+
+func withIssuerTimeout(ctx context.Context) context.Context {
+	return oidc.ClientContext(ctx, &http.Client{Timeout: issuerTimeout})
+}
+
+func (j *JWT) discover(ctx context.Context) (*issuer, error) {
+	if known := j.discovered.Load(); known != nil {
+		return known, nil
+	}
+	provider, err := oidc.NewProvider(withIssuerTimeout(ctx), j.Issuer)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrIssuerUnavailable, err)
+	}
+	found := &issuer{provider.Endpoint(), provider.Verifier(&oidc.Config{ClientID: j.Audience})}
+	j.discovered.Store(found)
+	return found, nil
 }
 
 // errNotMine means that a token is not for these settings, though it may be for others.
@@ -83,16 +110,11 @@ func (j *JWT) verifyWithIssuer(ctx context.Context, token string) (jwt.MapClaims
 	if _, _, err := jwt.NewParser(jwt.WithJSONNumber()).ParseUnverified(token, claims); err != nil || claims["iss"] != j.Issuer {
 		return nil, errNotMine
 	}
-	verifier := j.verifier.Load()
-	if verifier == nil {
-		provider, err := oidc.NewProvider(oidc.ClientContext(ctx, &http.Client{Timeout: issuerTimeout}), j.Issuer)
-		if err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrIssuerUnavailable, err)
-		}
-		verifier = provider.Verifier(&oidc.Config{ClientID: j.Audience})
-		j.verifier.Store(verifier)
+	found, err := j.discover(ctx)
+	if err != nil {
+		return nil, err
 	}
-	_, err := verifier.Verify(ctx, token)
+	_, err = found.verifier.Verify(ctx, token)
 	// go-oidc keeps only the text of the cause.
 	if err != nil && strings.Contains(err.Error(), "fetching keys") {
 		return nil, fmt.Errorf("%w: %w", ErrIssuerUnavailable, err)
@@ -128,4 +150,15 @@ func claimValues(claim any) (values []string) {
 		}
 	}
 	return values
+}
+
+// Issuers lists the settings that take their keys from an issuer.
+func (a *Authenticator) Issuers() []*JWT {
+	return slices.DeleteFunc(slices.Clone(a.jwts), func(j *JWT) bool { return j.Secret != "" })
+}
+
+// Ping returns why the issuer cannot be used, if it cannot.
+func (j *JWT) Ping(ctx context.Context) error {
+	_, err := j.discover(ctx)
+	return err
 }

@@ -35,3 +35,8 @@ func ParseRole(name string) (Role, error) {
 
 // Includes reports whether the role may do all that another may.
 func (r Role) Includes(other Role) bool { return slices.Contains(includes[r], other) }
+
+// Granted lists every role whose routes the caller may use.
+func (c Caller) Granted() []Role {
+	return slices.DeleteFunc(slices.Clone(includes[Admin]), func(role Role) bool { return c.Check(role) != nil })
+}

@@ -19,6 +19,13 @@ type serve struct {
 	Demo         bool `env:"REDRIVE_DEMO" help:"Run a broker and a shop whose consumers fail, on a temporary store."`
 }
 
+func (*serve) Help() string {
+	return `Examples:
+
+	redrive serve --demo
+	redrive serve --kafka localhost:9092 --store redis://localhost:6379`
+}
+
 func (s *serve) Run(ctx context.Context) (err error) {
 	cfg, err := s.Load()
 	if err != nil {
@@ -40,6 +47,7 @@ func (s *serve) Run(ctx context.Context) (err error) {
 			log.Warn("the demo has a store and a broker of its own, and leaves the configured ones alone")
 		}
 		cfg = service.Config{Listen: cfg.Listen, PublicURL: cfg.PublicURL, Auth: cfg.Auth, Store: shop.Store, Kafka: shop.Brokers}
+		cfg.Alerts.Every = demo.AlertsEvery
 	}
 
 	redrive, err := service.New(ctx, cfg, service.WithLogger(log))
@@ -52,7 +60,7 @@ func (s *serve) Run(ctx context.Context) (err error) {
 		return err
 	}
 	if shop != nil {
-		fmt.Fprint(os.Stdout, shop.Guide("http://"+listener.Addr().String(), len(cfg.Auth.Tokens) > 0))
+		fmt.Fprint(os.Stdout, shop.Guide("http://"+listener.Addr().String()))
 	}
 	return redrive.Serve(ctx, listener)
 }

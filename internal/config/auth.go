@@ -39,6 +39,12 @@ type JWT struct {
 	NameClaim  string `yaml:"nameClaim"`
 	// Roles maps the claim's values to Redrive's roles.
 	Roles map[string]auth.Role `yaml:"roles"`
+	// ClientID lets people sign in to the dashboard at the issuer. It is also the audience, if none is set.
+	ClientID string `yaml:"clientID"`
+	// ClientSecret is left out for a public client.
+	ClientSecret string `yaml:"clientSecret"`
+	// Scopes are asked for besides openid. They are profile and email if they are not set.
+	Scopes List `yaml:"scopes"`
 }
 
 // Network grants a role to callers who send no credential.
@@ -85,6 +91,12 @@ func NewAuthenticator(a Auth) (*auth.Authenticator, error) {
 }
 
 func (j JWT) build() (*auth.JWT, error) {
+	switch j.Audience = cmp.Or(j.Audience, j.ClientID); {
+	case j.ClientID != "" && j.Secret != "":
+		return nil, errors.New(`a "clientID" is for an issuer with keys of its own, and so takes no "secret"; the client's is "clientSecret"`)
+	case j.ClientID == "" && (j.ClientSecret != "" || len(j.Scopes) > 0):
+		return nil, errors.New(`"clientSecret" and "scopes" need a "clientID"`)
+	}
 	if j.Secret == "" {
 		issuer, err := url.Parse(j.Issuer)
 		if j.Issuer == "" || err != nil {
@@ -104,6 +116,10 @@ func (j JWT) build() (*auth.JWT, error) {
 	built := &auth.JWT{
 		Secret: j.Secret, Issuer: j.Issuer, Audience: j.Audience,
 		RolesClaim: cmp.Or(j.RolesClaim, "roles"), NameClaim: j.NameClaim, Roles: map[string]auth.Role{},
+	}
+	if j.ClientID != "" {
+		scopes := slices.DeleteFunc(slices.Clone(firstList(j.Scopes, List{"profile", "email"})), func(scope string) bool { return scope == "openid" })
+		built.Client = &auth.Client{ID: j.ClientID, Secret: j.ClientSecret, Scopes: append([]string{"openid"}, scopes...)}
 	}
 	for value, name := range j.Roles {
 		var err error

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	firstOrders = 60
+	firstOrders = 480
 	orderEvery  = 3 * time.Second
 	retries     = 2
 )

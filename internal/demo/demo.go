@@ -9,11 +9,16 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
 )
 
-const partitions = 3
+const (
+	partitions = 3
+	// AlertsEvery is short, since nobody watches a demo for five minutes.
+	AlertsEvery = 5 * time.Second
+)
 
 // Demo is a running shop.
 type Demo struct {
@@ -64,25 +69,22 @@ func (d *Demo) Close() error {
 }
 
 // Guide says where to look and what to try.
-func (d *Demo) Guide(url string, needsToken bool) string {
-	curl := "curl"
-	if needsToken {
-		curl += ` -H "Authorization: Bearer $REDRIVE_TOKEN"`
-	}
+func (d *Demo) Guide(url string) string {
 	return fmt.Sprintf(`
-A small shop is running on a Kafka broker at %[3]s, and some of its messages fail.
+A small shop is running on a Kafka broker at %[2]s, and some of its messages fail.
 
-  Browse the API        %[1]s/docs
-  Count the letters     %[2]s %[1]s/v1/stats
-  See what broke        %[2]s '%[1]s/v1/letters?limit=5'
-  Find one order        %[2]s '%[1]s/v1/letters?topic=orders&key=order-3'
-  Read a whole letter   %[2]s %[1]s/v1/letters/1
-  Replay it             %[2]s -X POST %[1]s/v1/letters/1/replay
-  Drop one              %[2]s %[1]s/v1/letters/2/drop -d '{"reason": "test order"}'
+  The dashboard   %[1]s
+  The API         %[1]s/docs
+  A terminal      export REDRIVE_SERVER=%[1]s
+                  redrive groups
 
-A replay cures the timeouts of the payment gateway and the refused connections to the carrier.
-The malformed orders, the guest orders and the closed warehouse fail again, and each comes back
-to the history of its own letter. Ctrl-C stops the demo and deletes its data.
+Most of the failures are guest orders, which panic in billing. Replay them, and the canary stops
+the job. Replay them with this patch, and they go through:
 
-`, url, curl, d.Brokers[0])
+  {"customer": {"email": "guest@example.com"}}
+
+A plain replay cures the timeouts of the payment gateway and the refused connections to the
+carrier. Ctrl-C stops the demo and deletes its data.
+
+`, url, d.Brokers[0])
 }

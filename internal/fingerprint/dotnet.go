@@ -28,12 +28,17 @@ func dotnetCause(heading, frames string, headers letter.Failure) Cause {
 		if cause.site.isFull() || strings.Contains(line, "(Inner Exception #") {
 			break
 		}
-		if text, hasAt := cutAt(line); hasAt && isCall(text) && !hasAnyPrefix(text, dotnetLibraries) {
-			function, _, _ := strings.Cut(text, "(")
-			cause.site.add(frame{function: withoutStateMachine(function)})
+		if text, hasAt := cutAt(line); hasAt && isCall(text) {
+			cause.site.addDotnetFrame(text)
 		}
 	}
 	return cause
+}
+
+func (s *callSite) addDotnetFrame(text string) {
+	if function, _, _ := strings.Cut(text, "("); !hasAnyPrefix(text, dotnetLibraries) {
+		s.add(frame{function: withoutStateMachine(function)})
+	}
 }
 
 // withoutStateMachine turns Billing.<Charge>d__3.MoveNext into Billing.Charge, as newer runtimes do.

@@ -58,14 +58,22 @@ func (s *Set) Read(source letter.Place, record letter.Record) Reading {
 		}
 	}
 	if reading.Origin.Topic == "" && reading.Problem == "" {
-		if parts := deadLetterSuffix.FindStringSubmatch(source.Topic); parts != nil {
-			reading.Origin.Place, reading.Origin.Inferred = letter.InTopic(source.Endpoint, parts[1]), true
+		if topic := OriginByName(source.Topic); topic != "" {
+			reading.Origin.Place, reading.Origin.Inferred = letter.InTopic(source.Endpoint, topic), true
 		}
 	}
 	return reading
 }
 
 var deadLetterSuffix = regexp.MustCompile(`(?i)^(.+)[._-]dl[tq]$`)
+
+// OriginByName returns a dead-letter topic's name less its suffix, or nothing if it has none.
+func OriginByName(source string) string {
+	if parts := deadLetterSuffix.FindStringSubmatch(source); parts != nil {
+		return parts[1]
+	}
+	return ""
+}
 
 // detect prefers, within a rank, the format whose headers were appended last.
 func (s *Set) detect(headers []letter.Header, sourceTopic string) *Format {

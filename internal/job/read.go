@@ -7,6 +7,7 @@ import (
 
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/retry"
+	"github.com/redrive/redrive/internal/search"
 	"github.com/redrive/redrive/internal/store"
 )
 
@@ -78,4 +79,23 @@ func (h *Handler) Diffs(ctx context.Context, j *Job, preview *Preview) ([]retry.
 		}
 	}
 	return diffs, err
+}
+
+// DroppedBy selects the letters whose last change was a drop by the job.
+func (h *Handler) DroppedBy(ctx context.Context, id int64) (*search.Selection, error) {
+	j, err := h.Job(ctx, id)
+	switch {
+	case err != nil:
+		return nil, err
+	case j.Action != Drop:
+		return nil, fmt.Errorf("%w: job %d is a %s, and only a drop can be undone", ErrInvalid, id, j.Action)
+	case j.State.isActive():
+		return nil, fmt.Errorf("%w: job %d is still %s; pause or cancel it first", ErrWrongState, id, j.State)
+	}
+	dropped := &search.Selection{Where: fmt.Sprintf("job == %d", id)}
+	if dropped.State = letter.Dropped; j.Select != nil {
+		// These never change, and spare the scan all other letters.
+		dropped.Source, dropped.Topic, dropped.Since, dropped.Until = j.Select.Source, j.Select.Topic, j.Select.Since, j.Select.Until
+	}
+	return dropped, nil
 }

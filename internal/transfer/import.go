@@ -49,9 +49,10 @@ type importer struct {
 }
 
 // Import stores the letters of an export, as far as its first bad line. Importing them again changes nothing.
-func (h *Handler) Import(ctx context.Context, file io.Reader, by, reason string) (Report, error) {
+// Errors count lines from firstLine, since the file may be a part of a larger one.
+func (h *Handler) Import(ctx context.Context, file io.Reader, firstLine int, by, reason string) (Report, error) {
 	im := &importer{Handler: h, waiting: map[letter.Identity]bool{}}
-	err := im.read(ctx, file)
+	err := im.read(ctx, file, firstLine)
 	if err == nil || errors.Is(err, ErrBadLine) {
 		if flushErr := im.flush(ctx); flushErr != nil {
 			err = flushErr
@@ -66,10 +67,9 @@ func (h *Handler) Import(ctx context.Context, file io.Reader, by, reason string)
 	return im.Report, err
 }
 
-func (im *importer) read(ctx context.Context, file io.Reader) error {
+func (im *importer) read(ctx context.Context, file io.Reader, number int) error {
 	lines := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(make([]byte, 0, 1<<20), MaxLineBytes)
-	number := 1
 	for ; lines.Scan(); number++ {
 		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
 			continue

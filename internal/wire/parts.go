@@ -33,10 +33,11 @@ type Origin struct {
 
 // Failure is what the consumer reported.
 type Failure struct {
-	Type    string `json:"type,omitempty"`
-	Message string `json:"message,omitempty"`
-	Cause   string `json:"cause,omitempty"   readOnly:"true" doc:"The innermost error."`
-	Stack   string `json:"stack,omitempty"   doc:"Left out of lists."`
+	Type     string `json:"type,omitempty"`
+	Message  string `json:"message,omitempty"`
+	Cause    string `json:"cause,omitempty"   readOnly:"true" doc:"The innermost error."`
+	Stack    string `json:"stack,omitempty"   doc:"Left out of lists."`
+	OwnLines []int  `json:"ownLines,omitempty" readOnly:"true" doc:"The lines of the stack, counted from 0, that are frames of the application and not of a library. Only a GET of the letter has them."`
 }
 
 // Header is one header. Names may repeat.
@@ -45,6 +46,7 @@ type Header struct {
 	NameBase64 string `json:"nameBase64,omitempty" doc:"The exact name, when it is not valid UTF-8."`
 	Value      *Bytes `json:"value"`
 	Type       string `json:"type,omitempty" maxLength:"256" doc:"The broker's own name for the value's type, where that is not plain text."`
+	Number     string `json:"number,omitempty" readOnly:"true" doc:"The value as a big-endian integer, where it seems to be one. It is text here, so that no parser rounds it."`
 }
 
 // PlaceOf encodes a place.

@@ -55,7 +55,7 @@ func TestARealAlertmanagerAndMailServerGetAlerts(t *testing.T) {
 		config.Channel{Type: "email", Name: "encrypted", Host: smtp, TLS: "starttls", From: "redrive@example.com", To: config.List{"never@example.com"}},
 	).start()
 	s.fail(text("k", "card 4111"), text("k", "card 4111"))
-	link := "https://redrive.test/v1/letters?source=" + s.dlt
+	link := "https://redrive.test/#/letters?source=" + s.dlt
 
 	type activeAlert struct {
 		Labels, Annotations map[string]string

@@ -37,7 +37,7 @@ func TestTwoProcessesSendOneAlertAndARestartKeepsTheCooldown(t *testing.T) {
 	request := webhook.Await(1)[0]
 	requireSigned(t, request, "key")
 	fired := decode[alert.Notice](t, request.Body)
-	assert.Equal(t, []any{alert.Firing, "open-letters", s.dlt, int64(2), "https://redrive.test/v1/letters?source=" + s.dlt},
+	assert.Equal(t, []any{alert.Firing, "open-letters", s.dlt, int64(2), "https://redrive.test/#/letters?source=" + s.dlt},
 		[]any{fired.Status, fired.Rule, fired.Topic, fired.Count, fired.Link})
 	assert.NotContains(t, request.Body, "4111")
 	assert.Len(t, rig.Call[map[string][]any](s.Client, http.StatusOK, "GET "+strings.TrimPrefix(fired.Link, s.config.PublicURL), nil)["letters"], 2)
@@ -124,7 +124,7 @@ func TestSlackAndPagerDutyBodiesAreAsTheyDocument(t *testing.T) {
 	longest := s.Create(s.Prefix+strings.Repeat("x", 249-len(s.Prefix+".DLT"))+".DLT", 1)
 	s.Produce(longest, text("k", "1"), text("k", "2"))
 	s.start()
-	summary, link := longest+" has 2 open dead letters; the threshold is 1", "https://redrive.test/v1/letters?source="+longest
+	summary, link := longest+" has 2 open dead letters; the threshold is 1", "https://redrive.test/#/letters?source="+longest
 
 	message := slack.Await(1)[0]
 	assert.Equal(t, "application/json", message.Header.Get("Content-Type"))

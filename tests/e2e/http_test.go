@@ -118,7 +118,7 @@ func TestEachRoleMayDoWhatItShould(t *testing.T) {
 		"POST /v1/jobs/{id}/start": operators, "POST /v1/jobs/{id}/pause": operators, "POST /v1/jobs/{id}/resume": operators, "POST /v1/jobs/{id}/cancel": operators,
 		"GET /v1/rules": readers, "GET /v1/rules/{id}/preview": readers, "GET /v1/audit": readers, "GET /v1/export": readers, "POST /v1/import": "admin",
 		"GET /v1/alerts": readers, "POST /v1/alerts/{id}/acknowledge": operators, "POST /v1/mutes": operators, "DELETE /v1/mutes/{id}": operators,
-		"GET /healthz": anyone, "GET /readyz": anyone,
+		"GET /healthz": anyone, "GET /readyz": anyone, "GET /v1/session": anyone, "POST /v1/session/begin": anyone, "POST /v1/session/finish": anyone,
 	}
 	for path, methods := range rig.Call[struct{ Paths map[string]object }](r.Client, http.StatusOK, "GET /openapi.json", nil).Paths {
 		for method := range methods {
@@ -131,7 +131,7 @@ func TestEachRoleMayDoWhatItShould(t *testing.T) {
 			require.True(t, listed, "say who may call %s", route)
 			route = regexp.MustCompile(`\{\w+\}`).ReplaceAllString(route, "999")
 			if roles == anyone {
-				assert.Equal(t, http.StatusOK, r.Do(route, nil).Status, route)
+				assert.Equal(t, map[string]int{"get": http.StatusOK, "post": http.StatusBadRequest}[method], r.Do(route, nil).Status, route)
 				continue
 			}
 			for _, stranger := range []rig.Client{r.Client, as("nobody")} {
@@ -175,15 +175,18 @@ func TestAPageOfAnotherSiteCanNeitherReadNorAct(t *testing.T) {
 	}
 }
 
-func TestTheDocsPageNeedsNothingFromOutside(t *testing.T) {
+func TestThePagesNeedNothingFromOutside(t *testing.T) {
 	t.Parallel()
 	r := withoutKafka(t, config.Auth{})
-	references := regexp.MustCompile(`(?:src|href)="([^"]+)"`).FindAllStringSubmatch(r.Do("GET /", nil).Body, -1)
-	require.NotEmpty(t, references)
-	for _, reference := range references {
-		require.True(t, strings.HasPrefix(reference[1], "/docs/"), reference[1])
-		assert.Equal(t, http.StatusOK, r.Do("GET "+reference[1], nil).Status, reference[1])
+	for _, page := range []string{"GET /", "GET /docs"} {
+		references := regexp.MustCompile(`(?:src|href)="([^"]+)"`).FindAllStringSubmatch(r.Do(page, nil).Body, -1)
+		require.NotEmpty(t, references)
+		for _, reference := range references {
+			require.Regexp(t, `^/(docs|assets)`, reference[1])
+			assert.Equal(t, http.StatusOK, r.Do("GET "+reference[1], nil).Status, reference[1])
+		}
 	}
+	assert.Contains(t, r.Do("GET /", nil).Header.Get("Content-Security-Policy"), "default-src 'none'")
 }
 
 func TestMetricsCountWhatIsStored(t *testing.T) {
