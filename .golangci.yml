@@ -57,6 +57,12 @@ linters:
             - {pkg: github.com/redrive/redrive/internal/queue/kafka, desc: handlers know no broker}
             - {pkg: github.com/redrive/redrive/internal/queue/cloud, desc: handlers know no broker}
             - {pkg: github.com/redrive/redrive/internal/queue/webhook, desc: handlers know no HTTP}
+        client:
+          files: ["**/internal/cli/client/*.go"]
+          list-mode: lax
+          allow: [github.com/redrive/redrive/internal/terminal, github.com/redrive/redrive/internal/wire, github.com/redrive/redrive/internal/pacing]
+          deny:
+            - {pkg: github.com/redrive/redrive/internal, desc: the client commands know only the public API}
         drivers:
           files: ["**/internal/store/redis/*.go", "**/internal/store/sqlite/*.go", "!$test"]
           deny:
@@ -67,6 +73,12 @@ linters:
       # Tests start programs and read files that they name themselves.
       - path: _test\.go
         linters: [gosec, noctx]
+      # Every answer goes to read, which closes it.
+      - path: internal/cli/client/
+        linters: [bodyclose]
+
+issues:
+  max-same-issues: 0
 
 formatters:
   enable: [gofumpt, goimports]

@@ -5,23 +5,13 @@ package service
 import (
 	"context"
 	"log/slog"
-	"maps"
 	"net/http"
-
-	// These are the kinds of archive.
-	_ "gocloud.dev/blob/fileblob"
-	_ "gocloud.dev/blob/gcsblob"
-	_ "gocloud.dev/blob/s3blob"
 
 	"github.com/redrive/redrive/internal/api"
 	"github.com/redrive/redrive/internal/app"
 	"github.com/redrive/redrive/internal/auth"
-	"github.com/redrive/redrive/internal/queue"
-	"github.com/redrive/redrive/internal/queue/cloud/aws"
-	"github.com/redrive/redrive/internal/queue/cloud/google"
-	"github.com/redrive/redrive/internal/queue/cloud/rabbit"
+	"github.com/redrive/redrive/internal/drivers"
 	"github.com/redrive/redrive/internal/router"
-	"github.com/redrive/redrive/internal/store/sqlite"
 )
 
 // Service is Redrive: an HTTP handler, and background work that Run does.
@@ -44,9 +34,7 @@ func WithLogger(log *slog.Logger) Option { return func(o *options) { o.Log = log
 // New checks the config and the store. A store or a broker that is only down is no error: the
 // service waits for it, and /readyz says so.
 func New(ctx context.Context, config Config, with ...Option) (*Service, error) {
-	o := options{app.Options{Log: slog.Default(), Targets: map[string]queue.Target{}, OpenSQLite: sqlite.Open, Openers: maps.Clone(aws.Openers)}}
-	maps.Copy(o.Openers, rabbit.Openers)
-	maps.Copy(o.Openers, google.Openers)
+	o := options{drivers.All(slog.Default())}
 	for _, apply := range with {
 		apply(&o)
 	}

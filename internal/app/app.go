@@ -34,9 +34,11 @@ import (
 // App is the four functions, and the connections that they share.
 type App struct {
 	api.Functions
-	Store    *store.Repository
-	Clusters map[string]*kafka.Endpoint
-	Clouds   map[string]*cloud.Endpoint
+	Store *store.Repository
+	// StoreName is its location, without the secrets.
+	StoreName string
+	Clusters  map[string]*kafka.Endpoint
+	Clouds    map[string]*cloud.Endpoint
 
 	hasAlerts      bool
 	retention      *retention.Handler
@@ -55,6 +57,8 @@ type Options struct {
 	DeliveredTopics []string
 	// OpenSQLite is nil in a program that does not link SQLite.
 	OpenSQLite sqliteOpener
+	// LeaveStoreUntried is for a caller that goes on though the store cannot be used.
+	LeaveStoreUntried bool
 }
 
 // New checks the config and the store. A store or a broker that is only down is no error.
@@ -95,7 +99,7 @@ func (a *App) build(ctx context.Context, cfg *config.Config, o Options) error {
 		return err
 	}
 	resolver.Routes = append(resolver.Routes, relayRoutes...)
-	if err := a.openStore(ctx, cfg.Store, o.OpenSQLite); err != nil {
+	if err := a.openStore(ctx, cfg.Store, o); err != nil {
 		return err
 	}
 

@@ -1,18 +1,36 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/redrive/redrive/internal/config"
 )
 
 // Long enough for a replay under way to be sent and recorded.
 const shutdownTimeout = 25 * time.Second
+
+// ListenAddress refuses any but loopback when there are no credentials.
+func (a *App) ListenAddress(listen string) (*net.TCPAddr, error) {
+	listen = cmp.Or(listen, config.DefaultListen)
+	address, err := net.ResolveTCPAddr("tcp", listen)
+	if err != nil {
+		return nil, fmt.Errorf("the listen address must be host:port: %w", err)
+	}
+	if !address.IP.IsLoopback() && !a.Auth.HasCredentials() {
+		return nil, fmt.Errorf("%s can be reached from other machines, and no credentials are configured; set %s, or listen on %s",
+			listen, config.TokenVariable, config.DefaultListen)
+	}
+	return address, nil
+}
 
 // Serve serves HTTP on the listener, which it closes, and runs the background work beside it. It returns
 // once ctx has ended and both have finished what they had in hand.

@@ -20,15 +20,18 @@ const startTimeout = 5 * time.Second
 
 type sqliteOpener = func(path string, shards int) (*store.Repository, error)
 
-func (a *App) openStore(ctx context.Context, location string, openSQLite sqliteOpener) error {
-	repository, kind, shown, err := open(location, openSQLite)
+func (a *App) openStore(ctx context.Context, location string, o Options) error {
+	repository, kind, shown, err := open(location, o.OpenSQLite)
 	if err != nil {
 		return fmt.Errorf("store: %w", err)
 	}
-	a.Store = repository
+	a.Store, a.StoreName = repository, shown
 	a.Checks[kind+" (store)"] = func(ctx context.Context) error {
 		_, _, err := repository.Identify(ctx)
 		return err
+	}
+	if o.LeaveStoreUntried {
+		return nil
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)

@@ -26,6 +26,8 @@ type SourceStatus struct {
 	Ends []int64 `json:"-"`
 	// Problem says why the topic is not being read, or why its lag is not known.
 	Problem string `json:"problem,omitempty"`
+	// Denied means that the problem is a missing permission to read it.
+	Denied bool `json:"-"`
 }
 
 // Ledger is the store, as a subscriber sees it.

@@ -146,3 +146,11 @@ func (r *Registry) load(ctx context.Context, id uint32) (*compiled, error) {
 	}
 	return schema, nil
 }
+
+// Ping asks for a schema, as Decode does, and so needs no further permission. That there is none is an answer too.
+func (r *Registry) Ping(ctx context.Context) error {
+	if _, err := r.client.SchemaByID(ctx, 1); err != nil {
+		return classify(err, nil)
+	}
+	return nil
+}

@@ -119,3 +119,14 @@ func (p *Process) Kill() {
 	_ = p.command.Process.Kill()
 	<-p.ended
 }
+
+// ServeDemo returns once the shop's first orders have failed.
+func ServeDemo(tb testing.TB) *Process {
+	tb.Helper()
+	demo := Serve(tb, nil, "--demo")
+	Eventually(tb, "the first orders to fail", func() bool {
+		groups := demo.Groups("")
+		return len(groups) == 5 && groups[0].Open >= 113
+	})
+	return demo
+}

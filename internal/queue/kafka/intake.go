@@ -38,7 +38,7 @@ func (in *intake) sources(ctx context.Context) ([]source, error) {
 func (in *intake) prepare(ctx context.Context) (group string, err error) {
 	storeID, era, err := in.ledger.Identify(ctx)
 	in.era = era
-	return cmp.Or(in.endpoint.config.Group, "redrive-"+storeID), err
+	return in.endpoint.Group(storeID), err
 }
 
 func (in *intake) note(err error) {

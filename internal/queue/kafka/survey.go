@@ -48,7 +48,7 @@ func (e *Endpoint) Survey(ctx context.Context, positions map[string]letter.Posit
 			}
 			switch {
 			case s.denied:
-				status.Problem = "Redrive may not read this topic"
+				status.Problem, status.Denied = "Redrive may not read this topic", true
 			case e.groupDenied.Load() != nil:
 				status.Problem = "Redrive may not use its consumer group"
 			case !isRead && status.Lag > 0:
