@@ -66,13 +66,18 @@ tasks:
       - eval "$(tests/servers/servers.sh env)" && {{.COMMAND}}
 
   openapi:
-    desc: Write openapi/openapi.json from the code
-    cmds: [go test ./internal/api -run OpenAPI -update]
+    desc: Write openapi/openapi.json from the code, and the Go client from that
+    cmds: [go test ./internal/api -run OpenAPI -update, go generate ./openapi]
 
   lint:
-    desc: Run the linters (needs golangci-lint, shellcheck, docker-compose, Maven, cfn-lint, sam, ruff, mypy, dotnet, and npm install in tests/traces)
+    desc: Run the linters (needs golangci-lint, shellcheck, docker-compose, Maven, cfn-lint, sam, ruff, mypy, dotnet, and npm install in tests/traces and internal/dashboard)
     cmds:
       - go mod tidy -diff
+      - |
+        before=$(cksum <openapi/client.gen.go)
+        go generate ./openapi
+        test "$before" = "$(cksum <openapi/client.gen.go)"
+      - npm run --silent --prefix internal/dashboard lint
       - go vet ./...
       - go vet -tags real ./...
       - golangci-lint run

@@ -27,6 +27,7 @@ type contender struct {
 	process *exec.Cmd
 	redis   *servers.OwnRedis
 	folder  string
+	store   string
 	// stored counts its letters.
 	stored func() int64
 	// keyed gives each request a key for the relay.
@@ -58,7 +59,7 @@ func (b *bench) startRedrive(store string, flags ...string) *contender {
 	if c.redis != nil {
 		location = "redis://" + c.redis.Address
 	}
-	c.stored = func() int64 { return c.stats().Open }
+	c.store, c.stored = location, func() int64 { return c.stats().Open }
 	return c.start(b.redrive, append([]string{"serve", "--listen", c.address(), "--store", location, "--log-level", "error"}, flags...)...)
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"text/tabwriter"
 
+	"github.com/redrive/redrive/tests/browser"
 	"github.com/redrive/redrive/tests/rig"
 )
 
@@ -26,6 +27,8 @@ type bench struct {
 	kafka   string
 	redrive string
 	folder  string
+	// page is nil until a screen is timed.
+	page *browser.Page
 }
 
 func main() {
@@ -53,6 +56,7 @@ func main() {
 		{"send", b.send},
 		{"deliver", b.deliver},
 		{"routes", b.routes},
+		{"large-value", b.largeValue},
 		{"older", b.olderRoutes},
 		{"consumer", b.consumer},
 		{"lambda", b.lambda},

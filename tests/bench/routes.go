@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
 	"log"
 	"net/http"
 	"net/http/httptest"
@@ -23,7 +22,8 @@ import (
 
 // route is timed over so many calls. Each finds the letters as the one before left them.
 type route struct {
-	// In request, {n} counts the calls from first, and {source} and {origin} are the topics, and {group} is a group.
+	// request is one of HTTP, a command, or the address of a screen. In it, {n} counts the calls from first,
+	// {source} and {origin} are the topics, and {group} is a group.
 	request      string
 	calls, first int
 	note         string
@@ -41,9 +41,24 @@ func (b *bench) routes() {
 		routes = append(routes, route{request: request, calls: calls, first: 1})
 	}
 	toCallback := route{`POST /v1/letters/{n}/replay {"to": {"endpoint": "callback"}}`, calls, calls + 1, ", to a callback"}
+	routes = append(routes, toCallback)
+	const commands, screens = 21, 11
+	for _, command := range []string{
+		"groups", "groups {group}", "ls", "ls --group {group} --since 1d", "show {n}", "stats", "push --value x", "replay {n}", "drop 8{n} --yes", "restore 8{n} --yes",
+		"drop 9{n} 8{n} --yes", "restore 9{n} 8{n} --yes", "jobs", "jobs 1", "alerts", "rules", "audit", "check --store {store} --kafka {kafka} --topics {source}",
+	} {
+		first := 10
+		if command == "replay {n}" {
+			first = 2*calls + 1
+		}
+		routes = append(routes, route{request: "redrive " + command, calls: commands, first: first})
+	}
+	for _, screen := range []string{"", "groups/{group}", "letters", "letters?topic={origin}&state=all", "letters/{n}", "jobs", "jobs/1", "alerts", "rules", "audit"} {
+		routes = append(routes, route{request: "/#/" + screen, calls: screens, first: 1})
+	}
 	var rows bytes.Buffer
-	b.timeRoutes("HTTP routes, median time of one call", []int{1000, *large}, append(routes, toCallback), 2*calls,
-		func(store string, c *contender) { timeWholeStore(&rows, store, c) })
+	b.timeRoutes("Routes, commands and screens, median time of one", []int{1000, *large}, routes, 2*calls+commands,
+		func(store string, c *contender) { b.timeWholeStore(&rows, store, c) })
 	t := newTable("Work on the whole of the large store", "work\tstore\tletters\tletters/s\tpeak MiB")
 	must(rows.WriteTo(t))
 	check(t.Flush())
@@ -97,8 +112,8 @@ func (b *bench) timeRoutes(title string, sizes []int, routes []route, replays in
 			stores[i].awaitStored(size)
 		}
 		for _, r := range routes {
-			times := r.time(stores, sources, origin[0])
-			name, _, _ := strings.Cut(r.request, " {")
+			times := b.time(r, stores, sources, origin[0])
+			name, _, _ := strings.Cut(r.request, ` {"`)
 			t.row("%s%s\t%s\t%v\t%v\t%.1f\t%d, %d", name, r.note, store, times[0], times[1], float64(times[1])/float64(times[0]), stores[0].peakMiB(), stores[1].peakMiB())
 		}
 		for _, c := range stores {
@@ -106,6 +121,7 @@ func (b *bench) timeRoutes(title string, sizes []int, routes []route, replays in
 				log.Panicf("replayed %d letters, not %d", got, replays)
 			}
 		}
+		b.closeBrowser()
 		stores[0].stop()
 		then(store, stores[1])
 		stores[1].stop()
@@ -113,15 +129,12 @@ func (b *bench) timeRoutes(title string, sizes []int, routes []route, replays in
 	check(t.Flush())
 }
 
-func (r route) time(stores []*contender, sources []string, origin string) []time.Duration {
+func (b *bench) time(r route, stores []*contender, sources []string, origin string) []time.Duration {
 	times, group := make([][]time.Duration, len(stores)), call[api.Letter](stores[0], http.MethodGet, "/v1/letters/1", "").Group
 	for n := r.first; n < r.first+r.calls; n++ {
 		for i, c := range stores {
-			request := strings.NewReplacer("{n}", strconv.Itoa(n), "{source}", sources[i], "{origin}", origin, "{group}", group).Replace(r.request)
-			parts := append(strings.SplitN(request, " ", 3), "")
-			start := time.Now()
-			check(c.try(parts[0], parts[1], []byte(parts[2]), io.Discard))
-			times[i] = append(times[i], time.Since(start))
+			request := strings.NewReplacer("{n}", strconv.Itoa(n), "{source}", sources[i], "{origin}", origin, "{group}", group, "{store}", c.store, "{kafka}", b.kafka).Replace(r.request)
+			times[i] = append(times[i], b.timeOne(c, request))
 		}
 	}
 	medians := make([]time.Duration, len(stores))

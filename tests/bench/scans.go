@@ -7,6 +7,7 @@ import (
 	"log"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"time"
 
 	"github.com/redrive/redrive/internal/api"
@@ -20,7 +21,7 @@ func (c *lineCounter) Write(p []byte) (int, error) {
 }
 
 // timeWholeStore adds a row for each kind of work that reads or changes every letter. Each starts in a new process.
-func timeWholeStore(rows io.Writer, store string, c *contender) {
+func (b *bench) timeWholeStore(rows io.Writer, store string, c *contender) {
 	row := func(name string, work func() (int64, time.Duration)) {
 		c.restart()
 		letters, took := work()
@@ -44,12 +45,23 @@ func timeWholeStore(rows io.Writer, store string, c *contender) {
 			return examined
 		}))
 	}
-	row("export", timed(func() int64 {
+	row("redrive export", timed(func() int64 {
 		var lines lineCounter
-		check(c.try(http.MethodGet, "/v1/export", nil, &lines))
+		export := b.command(c, "export")
+		export.Stdout = &lines
+		check(export.Run())
 		return int64(lines)
 	}))
 	group := call[api.GroupPage](c, http.MethodGet, "/v1/groups", "").Groups[0].ID
+	file := filepath.Join(c.folder, "group.jsonl")
+	check(b.command(c, "export", "--group", group, "--output", file).Run())
+	empty := b.startRedrive(store)
+	empty.awaitListening()
+	start := time.Now()
+	check(b.command(empty, "import", file).Run())
+	took, imported := time.Since(start), empty.stats().Open
+	fmt.Fprintf(rows, "redrive import of one group\t%s\t%d\t%.0f\t%d\n", store, imported, float64(imported)/took.Seconds(), empty.peakMiB())
+	empty.stop()
 	for _, j := range [][2]string{
 		{"replay one group", fmt.Sprintf(`"action": "replay", "select": {"group": %q}`, group)},
 		{"replay the rest", `"action": "replay", "select": {}`},
