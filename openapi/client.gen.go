@@ -1023,7 +1023,10 @@ type Preview struct {
 
 	// Diffs The repair, on the first few letters that can go.
 	Diffs *[]Diff `json:"diffs"`
-	Scan  *Scan   `json:"scan,omitempty"`
+
+	// Samples The first few letters that can go.
+	Samples []int64 `json:"samples"`
+	Scan    *Scan   `json:"scan,omitempty"`
 }
 
 // Probe defines model for Probe.

@@ -54,10 +54,11 @@ type Canary struct {
 
 // Preview is what planning found.
 type Preview struct {
-	Destinations []Prospect `json:"destinations"    nullable:"false"`
-	CannotGo     []Obstacle `json:"cannotGo"        nullable:"false"`
-	Diffs        []Diff     `json:"diffs,omitempty" doc:"The repair, on the first few letters that can go."`
-	Scan         *Scan      `json:"scan,omitempty"`
+	Destinations []Prospect  `json:"destinations"    nullable:"false"`
+	CannotGo     []Obstacle  `json:"cannotGo"        nullable:"false"`
+	Samples      []letter.ID `json:"samples" nullable:"false" doc:"The first few letters that can go."`
+	Diffs        []Diff      `json:"diffs,omitempty" doc:"The repair, on the first few letters that can go."`
+	Scan         *Scan       `json:"scan,omitempty"`
 }
 
 // Obstacle is a reason why some letters cannot go.
@@ -97,7 +98,7 @@ func (a *API) wholeJob(ctx context.Context, j *job.Job) (*answer[Job], error) {
 	if err != nil {
 		return nil, err
 	}
-	preview := &Preview{Destinations: []Prospect{}, CannotGo: []Obstacle{}}
+	preview := &Preview{Destinations: []Prospect{}, CannotGo: []Obstacle{}, Samples: append([]letter.ID{}, found.Samples...)}
 	for _, name := range slices.Sorted(maps.Keys(found.Destinations)) {
 		preview.Destinations = append(preview.Destinations, prospectOf(found.Destinations[name]))
 	}

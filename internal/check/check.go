@@ -136,9 +136,12 @@ func (r *report) store(ctx context.Context, a *app.App) {
 	if !r.expect(wrap("it refuses a write", err), "", "Let Redrive's Redis user run scripts and every command on its keys, or let it write to the SQLite file's folder.") {
 		return
 	}
+	createdAt, _ := a.Store.CreatedAt(ctx)
 	switch isFull, err := a.Store.Full(ctx); {
 	case isFull:
 		r.add(Fault, a.StoreName+" is nearly full, so intake stops", "Raise Redis's maxmemory, free some disk, or purge closed letters.")
+	case err == nil && time.Since(createdAt.Time()) < partTimeout:
+		r.add(Warning, a.StoreName+" works, but is new: it was made just now", "If it should hold letters, check --store.")
 	default:
 		r.expect(err, fmt.Sprintf("%s (id %s) is durable, takes writes and has room", a.StoreName, id), "Let Redrive's Redis user run INFO.")
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/redrive/redrive/internal/letter"
 )
 
-// FormatVersion is the version of the stored format that this code writes, and the newest it reads.
-const FormatVersion = 1
+// FormatVersion is the version of the stored format that this code writes, and the one that it reads.
+const FormatVersion = 2
 
 // MaxShards bounds the number of shards.
 const MaxShards = 256
@@ -104,6 +104,10 @@ func (r *Repository) inspect(ctx context.Context) (lay *layout, era string, err 
 	if stored.Format > FormatVersion {
 		return nil, "", fmt.Errorf("%w: its format is version %d, and this Redrive reads up to %d; upgrade Redrive",
 			ErrUnusable, stored.Format, FormatVersion)
+	}
+	if err == nil && stored.Format < FormatVersion {
+		return nil, "", fmt.Errorf("%w: its format is version %d, which no release has had; export it with the build that wrote it, and import that",
+			ErrUnusable, stored.Format)
 	}
 	if err != nil || stored.Shards < 1 || stored.Shards > MaxShards {
 		return nil, "", fmt.Errorf("%w: its description is damaged", ErrUnusable)

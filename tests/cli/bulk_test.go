@@ -28,6 +28,7 @@ func TestNothingChangesInBulkWithoutAYes(t *testing.T) {
 	sh.Fails(2, "say which letters", "replay", "--yes")
 	sh.Fails(2, "select.topic", "drop", "--topic", "", "--yes")
 	sh.Fails(2, "not both", "drop", "1", "--all", "--yes")
+	sh.Fails(1, "no such group", "drop", "--group", "0123", "--yes")
 	sh.Fails(2, "no ids", "drop", "-", "--yes")
 	sh.Fails(2, "--yes goes ahead", "replay", "--all")
 	sh.Typing("\n").Fails(1, "nothing was changed", "drop", "1", "2")

@@ -62,6 +62,6 @@ func TestAStoreMovesThroughAFile(t *testing.T) {
 		assert.Equal(t, api.Imported{Imported: 20, Adopted: true}, decode[api.Imported](t, sh.OK("import", "all.jsonl.gz", "--json", "--server", target.URL)))
 		assert.Equal(t, source.Get(7).History, target.Get(7).History)
 		sh.Fails(2, "line 15", "import", "bad.jsonl", "--server", target.URL)
-		sh.Fails(1, "cut.jsonl.gz: unexpected EOF", "import", "cut.jsonl.gz", "--server", target.URL)
+		sh.Fails(2, "cut.jsonl.gz: unexpected EOF\n  Some letters may be stored", "import", "cut.jsonl.gz", "--server", target.URL)
 	}
 }

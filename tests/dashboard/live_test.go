@@ -110,3 +110,20 @@ func TestLettersArePushedExportedPurgedAndImported(t *testing.T) {
 	p.AwaitText("Imported 1 letter")
 	p.AwaitText("by hand")
 }
+
+func TestKeysActOnTheTickedRowsThatAreStillShown(t *testing.T) {
+	r := withoutKafka(t)
+	group := ""
+	for range 3 {
+		group = r.Push(failed("apples", "{}")).Group
+	}
+	p := visit(t, r.URL)
+	p.Open(r.URL + "/#/groups/" + group)
+	p.Press("jxjx")
+	r.Act("drop", 3, nil)
+	p.Click("Show changes")
+	p.Press("d")
+	p.AwaitText("Drop 1 letter")
+	p.Click("Preview")
+	p.AwaitText("Such as #2")
+}

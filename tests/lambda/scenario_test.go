@@ -3,6 +3,7 @@ package lambda_test
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -81,6 +82,9 @@ func scenario(t *testing.T, start func(*testing.T, string) deployment) {
 	assert.Equal(t, []string{dlt, orders}, []string{letters[0].Source.Topic, letters[0].Origin.Topic})
 	d.With("Authorization", "Bearer wrong").Refused(http.StatusUnauthorized, "not known", "GET /v1/letters", nil)
 	assert.Equal(t, http.StatusOK, d.Do("GET /docs", nil).Status)
+	script := regexp.MustCompile(`/assets/\w+/main.js`).FindString(d.Do("GET /", nil).Body)
+	assert.Contains(t, d.Do("GET "+script, nil).Header.Get("Content-Type"), "javascript")
+	assert.Equal(t, "on-call", rig.Call[api.Session](d.Client, http.StatusOK, "GET /v1/session", nil).Name)
 	awaitNotice(1, `"firing"`)
 
 	for _, l := range letters {

@@ -30,12 +30,15 @@ func (*listAlerts) Run(ctx context.Context, s *session) error {
 		return err
 	}
 	return s.present(all, func() {
-		var firing, mutes [][]any
-		for _, a := range all.Alerts {
-			answer := joined(", ", after("acknowledged by ", a.AcknowledgedBy), after("muted until ", opt(absolute(val(a.MutedUntil)))))
-			firing = append(firing, []any{terminal.Cyan.Of(a.ID), val(a.Rule), relative(a.Since), a.Summary, answer})
+		if len(all.Alerts) == 0 {
+			s.Err.Line("No alert is firing.")
 		}
-		s.list([]string{"ALERT", "RULE", "SINCE", "SUMMARY", "ANSWER"}, firing, nil, "No alert is firing.")
+		for _, a := range all.Alerts {
+			s.Out.Line(terminal.Bold.Of(a.Summary))
+			s.Out.Line("  ", terminal.Cyan.Of(a.ID), "  ", joined(", ", val(a.Rule), "began "+relative(a.Since),
+				after("acknowledged by ", a.AcknowledgedBy), after("muted until ", opt(absolute(val(a.MutedUntil))))))
+		}
+		var mutes [][]any
 		for _, m := range all.Mutes {
 			about := joined(", ", after("alert ", m.Alert), after("rule ", m.Rule), after("endpoint ", m.Endpoint), after("topic ", m.Topic), after("group ", m.Group))
 			mutes = append(mutes, []any{terminal.Cyan.Of(m.ID), about, relative(m.Until), val(m.By), val(m.Reason)})
@@ -71,7 +74,7 @@ type mute struct {
 	Topic    *string `help:"Those about a dead-letter topic."`
 	Group    *string `help:"Those about a group."`
 	Endpoint *string `help:"Those about an endpoint."`
-	For      string  `default:"1h" placeholder:"TIME" help:"How long (default 1h)."`
+	For      length  `default:"1h" placeholder:"TIME" help:"How long (default 1h)."`
 	Why      `embed:""`
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -71,7 +72,15 @@ func (b *Bulk) confirm(ctx context.Context, s *session, question string) error {
 	if b.Yes {
 		return nil
 	}
-	switch answer, err := s.Err.Ask(ctx, s.In, question+" [y/N]"); {
+	in := s.In
+	if s.hasReadInput && s.Err.IsTerminal() {
+		// Standard input was a pipe with the ids or the patch, and the person is still at the keyboard.
+		if keyboard, err := os.Open("/dev/tty"); err == nil {
+			defer keyboard.Close()
+			in = keyboard
+		}
+	}
+	switch answer, err := s.Err.Ask(ctx, in, question+" [y/N]"); {
 	case errors.Is(err, io.EOF):
 		return misuse("nobody answered, so nothing was changed; --yes goes ahead without asking")
 	case err == nil && !strings.EqualFold(answer, "y") && !strings.EqualFold(answer, "yes"):
@@ -83,6 +92,12 @@ func (b *Bulk) confirm(ctx context.Context, s *session, question string) error {
 
 // run plans a job, shows its preview, and starts it if the user agrees.
 func (b *Bulk) run(ctx context.Context, s *session, request *openapi.NewJob) error {
+	if b.Group != nil {
+		// An id that was mistyped would match nothing, and look like a success.
+		if _, err := read[openapi.Group](s.GetGroup(ctx, *b.Group)); err != nil {
+			return err
+		}
+	}
 	job, err := read[openapi.Job](s.CreateJobWithBody(ctx, nil, jsonType, bodyOf(request)))
 	if err != nil {
 		return err
@@ -108,7 +123,7 @@ func (b *Bulk) run(ctx context.Context, s *session, request *openapi.NewJob) err
 func (s *session) discard(ctx context.Context, job *openapi.Job, isAnswer bool) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
 	defer cancel()
-	_, _ = s.command(ctx, "cancel", job.ID, new("only previewed"))
+	_, _ = s.command(ctx, "cancel", job.ID, new("it was not started"))
 	if !isAnswer {
 		return nil
 	}

@@ -48,7 +48,7 @@ func (c *importCommand) Run(ctx context.Context, s *session) error {
 	}
 	for _, path := range c.Files {
 		if err := c.importFile(ctx, s, path, meter, int(val(about.MaxBodyBytes))); err != nil {
-			return fmt.Errorf("%s: %w", path, err)
+			return fmt.Errorf("%s: %w\nSome letters may be stored by now. Importing the same files again is safe", path, err)
 		}
 	}
 	meter.progress.End()
@@ -76,7 +76,7 @@ func (c *importCommand) importFile(ctx context.Context, s *session, path string,
 		watched := &watchedReader{Reader: content}
 		if err = c.send(ctx, s, watched, 1); watched.err != nil {
 			// The server is not at fault.
-			return watched.err
+			return exitError{watched.err, ExitUsage}
 		}
 		return err
 	}
@@ -93,7 +93,7 @@ func (c *importCommand) importFile(ctx context.Context, s *session, path string,
 		part.WriteByte('\n')
 	}
 	if lines.Err() != nil {
-		return lines.Err()
+		return exitError{lines.Err(), ExitUsage}
 	}
 	return c.send(ctx, s, &part, first)
 }

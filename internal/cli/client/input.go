@@ -33,6 +33,7 @@ func (i *id) UnmarshalText(text []byte) error {
 
 func (s *session) open(path string) (io.ReadCloser, error) {
 	if path == standardInput {
+		s.hasReadInput = true
 		return io.NopCloser(s.In), nil
 	}
 	return os.Open(path) //nolint:gosec // The user names the file.

@@ -61,13 +61,9 @@ func (c *listJobs) showOne(ctx context.Context, s *session) error {
 		return err
 	}
 	return s.present(job, func() {
-		selects := "a list of ids"
-		if job.Select != nil {
-			selects = string(raw(job.Select))
-		}
 		describePreview(s.Out, &job)
 		s.Out.Line()
-		s.Out.Facts("State", state(job.State), "Why", val(job.Why), "Waiting for", val(job.Waiting), "Letters", counts(&job), "Selects", selects,
+		s.Out.Facts("State", state(job.State), "Why", val(job.Why), "Waiting for", val(job.Waiting), "Letters", counts(&job),
 			"Patch", string(job.Patch), "Rate", after("", job.Rate), "Reason", val(job.Reason), "Planned", joined(" ", absolute(job.CreatedAt), after("by ", job.By)),
 			"Started", absolute(val(job.StartedAt)), "Ended", absolute(val(job.EndedAt)))
 	})

@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/redrive/redrive/openapi"
 )
@@ -18,14 +19,20 @@ func (*drop) Help() string {
 }
 
 func (c *drop) Run(ctx context.Context, s *session) error {
-	job, err := c.newJob(s, openapi.NewJobActionDrop)
+	return c.move(ctx, s, openapi.NewJobActionDrop, s.DropLetter)
+}
+
+func (b *Bulk) move(ctx context.Context, s *session, action openapi.NewJobAction,
+	moveOne func(context.Context, int64, openapi.Reason, ...openapi.RequestEditorFn) (*http.Response, error),
+) error {
+	job, err := b.newJob(s, action)
 	switch {
 	case err != nil:
 		return err
-	case c.isOne() && !c.DryRun:
-		return s.presentChange(read[openapi.Letter](s.DropLetter(ctx, (*job.Ids)[0], openapi.Reason{Reason: c.Reason})))
+	case b.isOne() && !b.DryRun && moveOne != nil:
+		return s.presentChange(read[openapi.Letter](moveOne(ctx, (*job.Ids)[0], openapi.Reason{Reason: b.Reason})))
 	default:
-		return c.run(ctx, s, job)
+		return b.run(ctx, s, job)
 	}
 }
 
@@ -48,15 +55,7 @@ func (c *restore) Run(ctx context.Context, s *session) error {
 		}
 		return c.run(ctx, s, &openapi.NewJob{Action: openapi.NewJobActionRestore, Undo: (*int64)(c.Job), Reason: c.Reason, Rate: c.Rate})
 	}
-	job, err := c.newJob(s, openapi.NewJobActionRestore)
-	switch {
-	case err != nil:
-		return err
-	case c.isOne() && !c.DryRun:
-		return s.presentChange(read[openapi.Letter](s.RestoreLetter(ctx, (*job.Ids)[0], openapi.Reason{Reason: c.Reason})))
-	default:
-		return c.run(ctx, s, job)
-	}
+	return c.move(ctx, s, openapi.NewJobActionRestore, s.RestoreLetter)
 }
 
 type purge struct {
@@ -70,9 +69,8 @@ func (*purge) Help() string {
 }
 
 func (c *purge) Run(ctx context.Context, s *session) error {
-	job, err := c.newJob(s, openapi.NewJobActionPurge)
-	if err != nil {
-		return err
+	if c.hasSelection() && c.State == nil {
+		return misuse("only closed letters can be purged; give --state replayed, dropped or all")
 	}
-	return c.run(ctx, s, job)
+	return c.move(ctx, s, openapi.NewJobActionPurge, nil)
 }

@@ -19,6 +19,9 @@ func (s *session) forPeople() *terminal.Output {
 func describePreview(out *terminal.Output, job *openapi.Job) {
 	preview := val(job.Preview)
 	out.Line(terminal.Bold.Of(fmt.Sprintf("Job %d: %s %s", job.ID, job.Action, letters(job.Total))))
+	if job.Select != nil {
+		out.Line("  Those that match ", string(raw(job.Select)), after(", such as ", opt(strings.Trim(examples(preview.Samples), "()"))))
+	}
 	for _, to := range preview.Destinations {
 		describeDestination(out, &to)
 	}

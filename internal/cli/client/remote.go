@@ -45,7 +45,7 @@ type Remote struct {
 type session struct {
 	*openapi.Client
 	Console
-	asJSON bool
+	asJSON, hasReadInput bool
 }
 
 func (r *Remote) connect(console Console) (*session, error) {
@@ -60,7 +60,7 @@ func (r *Remote) connect(console Console) (*session, error) {
 	// This lets an address be pasted from the dashboard.
 	u.Fragment = ""
 	c, err := openapi.NewClient(u.String(), openapi.WithHTTPClient(caller{}))
-	return &session{c, console, r.JSON}, err
+	return &session{Client: c, Console: console, asJSON: r.JSON}, err
 }
 
 // AfterApply gives each command its session.

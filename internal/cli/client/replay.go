@@ -23,7 +23,7 @@ type replay struct {
 	Force      bool    `group:"Sending" help:"Also what was replayed before, and to a compacted topic."`
 
 	Canary          *int64   `group:"Canary" placeholder:"N" help:"Send so many, wait, and widen while they do not come back (default 10 for more than 100 letters). 0 is none."`
-	CanaryWait      *string  `group:"Canary" placeholder:"TIME" help:"The wait after each step (default 1m)."`
+	CanaryWait      *length  `group:"Canary" placeholder:"TIME" help:"The wait after each step (default 1m)."`
 	CanaryTolerance *float64 `group:"Canary" placeholder:"SHARE" help:"The share that may come back (default 0.1)."`
 
 	Patch        *string  `group:"Repair" placeholder:"JSON" help:"A merge patch or a JSON Patch of the value, or @FILE."`
@@ -87,6 +87,9 @@ func (c *replay) isLarge(ctx context.Context, s *session, job *openapi.NewJob) (
 
 func (c *replay) sending(s *session) (how openapi.Replay, err error) {
 	how = openapi.Replay{Reason: c.Reason, Force: opt(c.Force), Key: rawKey(c.SetKey), RemoveKey: opt(c.RemoveKey)}
+	if c.To != nil && *c.To == "" || c.ToEndpoint != nil && *c.ToEndpoint == "" {
+		return how, misuse("--to and --to-endpoint cannot be empty")
+	}
 	if to := (openapi.Place{Endpoint: c.ToEndpoint, Topic: c.To}); to != (openapi.Place{}) {
 		how.To = raw(to)
 	}

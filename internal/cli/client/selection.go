@@ -41,6 +41,15 @@ func (m *moment) UnmarshalText(text []byte) error {
 	return errors.New("expected a length of time, such as 2h or 7d, or a time, such as '2027-01-02 07:00'")
 }
 
+// length is a length of time, as the API takes it.
+type length string
+
+func (l *length) UnmarshalText(text []byte) error {
+	_, err := wire.ParseDuration(string(text))
+	*l = length(text)
+	return err
+}
+
 func (s *Selection) query(limit *int64, cursor *string) *openapi.ListLettersParams {
 	return &openapi.ListLettersParams{
 		State: (*openapi.ListLettersParamsState)(s.State), Endpoint: s.Endpoint, Source: s.Source, Topic: s.Topic, Service: s.Service, Group: s.Group,

@@ -47,6 +47,9 @@ func (c *show) Run(ctx context.Context, s *session) error {
 		if c.Key {
 			part = l.Key
 		}
+		if l.Value == nil && l.Tombstone == nil {
+			return errors.New(val(l.Problem))
+		}
 		if part == nil {
 			return errors.New("it is null, which no file can stand for")
 		}

@@ -4,7 +4,10 @@ import { encode, hex } from "./bytes.js";
 /** Names that the API does not know are kept, so that it refuses them and a typing mistake never selects everything.
  * @param {string} query @returns {Filters} */
 export function parse(query) {
-  const fields = Object.fromEntries(new URLSearchParams(query));
+  const given = new URLSearchParams(query);
+  const fields = Object.fromEntries(given);
+  if (given.size > Object.keys(fields).length) throw new Error("The address has a filter twice. Each takes one value.");
+  for (const name of ["since", "until"]) if (/^\d+[smhd]$/.test(fields[name])) fields[name] = toTime(fields[name], name);
   delete fields.key;
   const key = /(?:^|&)key=([^&]*)/.exec(query)?.[1];
   return { fields, key: key === undefined ? undefined : unescapeBytes(key.replaceAll("+", " ")) };

@@ -62,13 +62,18 @@ export class Letters {
     if (!(q || where || since || until || service || endpoint)) await this.list.refresh();
   }
 
-  /** @param {boolean} withKeys Whether the keyboard's shortcuts are for these. */
-  drawActions(withKeys) {
-    const ids = [...this.#picked];
+  /** Only what can be seen to be ticked counts. */
+  pickedIDs() {
+    return this.list.rows.map((l) => l.id).filter((id) => this.#picked.has(id));
+  }
+
+  /** @param {boolean} offersAll Whether to act on the whole selection when no row is ticked. */
+  drawActions(offersAll) {
+    const ids = this.pickedIDs();
     const state = this.filters.fields.state ?? "open";
     const set = ids.length ? { ids, count: ids.length } : { select: { ...toBody(this.filters), state }, count: this.list.next ? Infinity : this.list.rows.length };
-    return this.list.rows.length > 0 && (withKeys || ids.length > 0) && actionsFor(state).map((action) =>
-      h("button.small", { "data-key": withKeys && { replay: "r", drop: "d", restore: "u", purge: false }[action], onclick: () => planJob(action, set) },
+    return this.list.rows.length > 0 && (offersAll || ids.length > 0) && actionsFor(state).map((action) =>
+      h("button.small", { "data-key": { replay: "r", drop: "d", restore: "u", purge: false }[action], onclick: () => planJob(action, set) },
         `${capital(action)} ${ids.length ? number(ids.length) : "all"}…`));
   }
 

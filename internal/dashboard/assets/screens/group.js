@@ -26,13 +26,14 @@ export async function open({ id, signal }) {
   const draw = () => {
     const muted = mutes.find((m) => m.group === id && !m.rule);
     const set = { select: { group: id }, count: group.open };
+    const hasKeys = letters.pickedIDs().length === 0;
     const inState = (/** @type {"replayed" | "dropped"} */ state) => h("a", { href: searchLink({ group: id, state }) }, `${number(group[state])} ${state}`);
     return [
       heading([h("a", { href: "#/" }, "Overview"), ` / group ${id}`, muted && h("a.badge.warn", { href: "#/alerts" }, `its mute ends ${relative(muted.until)}`)], group.title,
         may("operator") && [
           h("button", { "data-key": "m", onclick: () => mute("Mute this group's alerts", { group: id }, refresh) }, "Mute…"),
-          h("button", { "data-key": "d", disabled: !group.open, onclick: () => planJob("drop", set) }, "Drop…"),
-          h("button.primary", { "data-key": "r", disabled: !group.open, onclick: () => planJob("replay", set) }, "Replay…"),
+          h("button", { "data-key": hasKeys && "d", disabled: !group.open, onclick: () => planJob("drop", set) }, "Drop…"),
+          h("button.primary", { "data-key": hasKeys && "r", disabled: !group.open, onclick: () => planJob("replay", set) }, "Replay…"),
         ]),
       h("div.tiles", null,
         tile("Open letters", number(group.open), [inState("replayed"), ", ", inState("dropped")]),

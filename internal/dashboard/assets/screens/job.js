@@ -42,12 +42,13 @@ function statusOf({ state, why, waiting, canary, ...job }) {
 /** @param {Api<"Job">} job */
 function drawPreview({ preview, action, total }) {
   if (!preview) return null;
-  const { destinations, cannotGo, diffs, scan } = preview;
+  const { destinations, cannotGo, samples, diffs, scan } = preview;
   const examples = (/** @type {number[]} */ ids) => ids.map((id) => [" ", h("a", { href: `#/letters/${id}` }, `#${id}`)]);
   return card("Preview", null, h("div.pad.stack.tight", null,
     action !== "replay" && h("p", null, `${counted(total - cannotGo.reduce((n, o) => n + o.count, 0))} to ${action}.`),
     action === "replay" && destinations.length === 0 && h("p", null, "No letter has anywhere to go."),
     destinations.map(drawDestination),
+    samples.length > 0 && h("p", null, "Such as", examples(samples)),
     cannotGo.map((o) => h("p.notice.warn", null, `${counted(o.count)} cannot go: ${o.reason}.`, examples(o.examples))),
     Boolean(scan?.undecoded) && h("p.notice.warn", null, `The search left out ${counted(scan?.undecoded ?? 0)} that could not be decoded.`),
     Boolean(scan?.undecided) && h("p.note", null, `The expression had no answer for ${counted(scan?.undecided ?? 0)}, which are left out.`),
