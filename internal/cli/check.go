@@ -18,6 +18,8 @@ import (
 
 type checkCommand struct {
 	config.Flags `embed:""`
+	Deep         bool `help:"Also read every letter, and verify the indexes and the counters."`
+	Repair       bool `help:"Do that, and rebuild those that are wrong."`
 	JSON         bool `help:"Write JSON."`
 }
 
@@ -25,7 +27,8 @@ func (*checkCommand) Help() string {
 	return `It takes the flags of serve, and like serve it creates the store if there is none. Examples:
 
 	redrive check --kafka localhost:9092
-	redrive check --config redrive.yaml`
+	redrive check --config redrive.yaml
+	redrive check --store redis://localhost:6379 --deep`
 }
 
 var verdictMarks = map[check.Verdict]terminal.Text{
@@ -66,5 +69,12 @@ func (c *checkCommand) find(ctx context.Context) []check.Finding {
 		return check.BadConfig(err)
 	}
 	defer built.Close()
-	return check.All(ctx, &cfg, built)
+	switch findings := check.All(ctx, &cfg, built); {
+	case c.Repair:
+		return append(findings, check.Repair(ctx, built.Store)...)
+	case c.Deep:
+		return append(findings, check.Deep(ctx, built.Store)...)
+	default:
+		return findings
+	}
 }

@@ -41,9 +41,10 @@ func (h *Handler) tryAdmit(ctx context.Context, admissions []*admission, awaitTu
 	var fresh, joining []*admission
 	var letters []*letter.Letter
 	var joins []*store.Change
+	readBefore := map[letter.Identity]letter.ID{}
 	for _, a := range admissions {
 		if id, known := kin.byIdentity[a.Identity]; known {
-			a.letter, a.known = &letter.Letter{ID: id}, true
+			a.letter, a.known, readBefore[a.Identity] = &letter.Letter{ID: id}, true, id
 		} else if l, join := kin.decide(a.Arrival, now); join != nil {
 			joining, joins = append(joining, a), append(joins, &store.Change{Letter: l, Apply: join})
 		} else {
@@ -66,9 +67,11 @@ func (h *Handler) tryAdmit(ctx context.Context, admissions []*admission, awaitTu
 	for i, a := range joining {
 		if a.letter, a.known = joins[i].Letter, errors.Is(joins[i].Err, letter.ErrAlreadyJoined); joins[i].Err != nil && !a.known {
 			again = append(again, a)
+		} else if a.known {
+			readBefore[a.Identity] = a.letter.ID
 		}
 	}
-	return again, nil
+	return again, h.Store.Confirm(ctx, readBefore)
 }
 
 func (h *Handler) insert(ctx context.Context, letters []*letter.Letter, awaitTurn func(context.Context) error) (isNew []bool, err error) {

@@ -30,7 +30,7 @@ type Group struct {
 	// Selected counts those of its letters that the selection has.
 	Selected int64
 	Trend    store.Trend
-	// Sample is the newest of those.
+	// Sample is the newest of those, with only the start of its key and value.
 	Sample *letter.Letter
 }
 
@@ -121,13 +121,21 @@ func (h *Handler) describe(ctx context.Context, ids []string, state letter.State
 		sampling.Go(func() error {
 			sample, err := h.sample(ctx, letter.Selection{State: state, Group: id}, samples[id])
 			if sample != nil {
-				groups[i] = Group{Group: counted[i], Title: fingerprint.TitleOfGroup(id, sample.Failure()), Trend: trends[i], Sample: sample}
+				groups[i] = Group{Group: counted[i], Title: fingerprint.TitleOfGroup(id, sample.Failure()), Trend: trends[i], Sample: startOf(sample)}
 			}
 			return err
 		})
 	}
 	err = sampling.Wait()
 	return slices.DeleteFunc(groups, func(g Group) bool { return g.Sample == nil }), err
+}
+
+// startOf lets go of all that a list does not show, since a page may have hundreds of samples.
+func startOf(l *letter.Letter) *letter.Letter {
+	const shown = 4 << 10
+	start := func(b []byte) []byte { return slices.Clone(b[:min(len(b), shown)]) }
+	l.Record, l.Edits, l.Envelope = letter.Record{Key: start(l.Record.Key), Value: start(l.Record.Value)}, nil, nil
+	return l
 }
 
 func (h *Handler) sample(ctx context.Context, selection letter.Selection, known letter.ID) (*letter.Letter, error) {

@@ -5,8 +5,8 @@ import "context"
 // Driver is what a database must do for a Repository. It knows bytes and no rules.
 //
 // A store is divided into shards, and each call touches one. Within a shard, a letter is a row
-// with a sequence number. Every write is atomic and returns only once it is on disk; after an
-// error it may or may not have happened.
+// with a sequence number. Every write is atomic and returns only once it is on disk, and on every connected replica,
+// even if it found nothing to do; after an error it may or may not have happened.
 type Driver interface {
 	// Inspect returns the store's description, after saving fresh as such if there is none.
 	// Run changes whenever the database may have gone back in time, as after a restart.
@@ -32,8 +32,15 @@ type Driver interface {
 	Scan(ctx context.Context, shard int, r Range) ([]int64, error)
 	// Get returns a value for each key, nil where there is none.
 	Get(ctx context.Context, shard int, table Table, keys []string) ([][]byte, error)
+	// Confirm is Get, but returns only once what it has read is as safe as a write.
+	Confirm(ctx context.Context, shard int, table Table, keys []string) ([][]byte, error)
 	// All returns a whole table.
 	All(ctx context.Context, shard int, table Table) (map[string]string, error)
+
+	// EachRow visits the sequence number of every row, some at a time and in any order.
+	EachRow(ctx context.Context, shard int, visit func(seqs []int64) error) error
+	// EachPosting does that for every entry of every index. A term whose state is zero counts for any state.
+	EachPosting(ctx context.Context, shard int, visit func([]Posting) error) error
 
 	Close() error
 }
@@ -65,7 +72,7 @@ type Term [10]byte
 // Subject is the part that the indexes of one value share, whatever their states.
 func (t *Term) Subject() []byte { return t[:len(t)-1] }
 
-// State is the rest, and is never zero.
+// State is the rest.
 func (t *Term) State() byte { return t[len(t)-1] }
 
 // Posting puts rows in an index, or takes them out.

@@ -142,6 +142,7 @@ func (s *shard) insertBatch(ctx context.Context, batch []*entry) error {
 	}
 	in.Postings = members.postings(&in.Effects, +1)
 	tally.addTo(&in.Effects)
+	in.add(changesTable, changesKey, 1)
 
 	result, err := s.driver.Insert(ctx, s.number, in)
 	if err != nil {

@@ -108,7 +108,7 @@ func (p *Page) fill(ctx context.Context, streams []*stream, q *Query) (more bool
 
 func (r *Repository) loadWhole(ctx context.Context, statuses []*letter.Letter, q *Query) ([]*letter.Letter, error) {
 	ids := letter.IDs(statuses)
-	found, err := r.LoadOrRemains(ctx, ids, Whole)
+	found, err := r.withContent(ctx, statuses)
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,12 +10,16 @@ import (
 	"sync"
 	"time"
 
+	"github.com/redrive/redrive/internal/budget"
 	"github.com/redrive/redrive/internal/letter"
 )
 
 // Get returns one whole letter, or letter.ErrNotFound, or letter.ErrPurged.
 func (r *Repository) Get(ctx context.Context, id letter.ID) (*letter.Letter, error) {
-	found, err := r.LoadOrRemains(ctx, []letter.ID{id}, Whole)
+	found, err := r.LoadOrRemains(ctx, []letter.ID{id}, StatusOnly)
+	if err == nil && found[id] != nil {
+		found, err = r.withContent(ctx, []*letter.Letter{found[id]})
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -28,6 +33,18 @@ func (r *Repository) Get(ctx context.Context, id letter.ID) (*letter.Letter, err
 		return nil, fmt.Errorf("%w: letter %d has no status", ErrCorrupt, id)
 	}
 	return found[id], nil
+}
+
+// withContent loads letters again, whole, once the request that wants them has room for that.
+func (r *Repository) withContent(ctx context.Context, statuses []*letter.Letter) (map[letter.ID]*letter.Letter, error) {
+	bytes := 0
+	for _, l := range statuses {
+		bytes += l.Size
+	}
+	if err := budget.Hold(ctx, bytes); err != nil {
+		return nil, err
+	}
+	return r.LoadOrRemains(ctx, letter.IDs(statuses), Whole)
 }
 
 // Load returns those of the letters that exist.
@@ -96,10 +113,7 @@ func (r *Repository) Find(ctx context.Context, identities []letter.Identity) (ma
 	if err != nil || len(identities) == 0 {
 		return nil, err
 	}
-	keys := make([]string, len(identities))
-	for i, identity := range identities {
-		keys[i] = string(identity[:])
-	}
+	keys := keysOf(identities)
 	perShard := make([]map[letter.Identity]letter.ID, len(lay.shards))
 	err = lay.each(func(s *shard) error {
 		values, err := s.driver.Get(ctx, s.number, Identities, keys)
@@ -124,6 +138,31 @@ func (r *Repository) Find(ctx context.Context, identities []letter.Identity) (ma
 		maps.Copy(found, ids)
 	}
 	return found, err
+}
+
+// Confirm returns once letters that Find or a load showed are as safe as if they had just been written.
+// Their first write may have failed short of a replica.
+func (r *Repository) Confirm(ctx context.Context, known map[letter.Identity]letter.ID) error {
+	lay, err := r.layout(ctx)
+	if err != nil {
+		return err
+	}
+	shardOf := func(identity letter.Identity) *shard { return lay.byID(known[identity]) }
+	return byShard(slices.Collect(maps.Keys(known)), shardOf, func(s *shard, identities []letter.Identity) error {
+		holders, err := s.driver.Confirm(ctx, s.number, Identities, keysOf(identities))
+		if err == nil && slices.ContainsFunc(holders, func(holder []byte) bool { return holder == nil }) {
+			err = errors.New("one has been lost in a failover")
+		}
+		return driverError("confirm letters", err)
+	})
+}
+
+func keysOf(identities []letter.Identity) []string {
+	keys := make([]string, len(identities))
+	for i, identity := range identities {
+		keys[i] = string(identity[:])
+	}
+	return keys
 }
 
 // load keeps the order of seqs, and leaves out rows that do not exist.

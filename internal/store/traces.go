@@ -98,10 +98,10 @@ func (e *Effects) useFrames(all []*sharedFrames) {
 	}
 }
 
-func (e *Effects) releaseFrames(traces *traceSplitter, failures []letter.Failure) {
+func (e *Effects) countFrames(traces *traceSplitter, failures []letter.Failure, uses int64) {
 	for _, failure := range failures {
 		if _, frames := traces.split(failure.Stack); frames != nil {
-			e.add(frameUsesTable, frames.digest, -1)
+			e.add(frameUsesTable, frames.digest, uses)
 		}
 	}
 }

@@ -139,7 +139,7 @@ func (p *swapPlan) add(seq int64, before, after *letter.Letter) (err error) {
 		}
 		switch {
 		case after.Content == nil:
-			p.swap.releaseFrames(&p.enc.traces, before.Failures)
+			p.swap.countFrames(&p.enc.traces, before.Failures, -1)
 		case before.Content == nil:
 			p.swap.useFrames(frames)
 		default:
@@ -166,6 +166,7 @@ func (p *swapPlan) add(seq int64, before, after *letter.Letter) (err error) {
 
 func (p *swapPlan) finish() *Swap {
 	p.tally.addTo(&p.swap.Effects)
+	p.swap.add(changesTable, changesKey, 1)
 	p.swap.Add = p.entering.postings(&p.swap.Effects, +1)
 	p.swap.Remove = p.leaving.postings(&p.swap.Effects, -1)
 	return &p.swap

@@ -66,3 +66,13 @@ func TestARecordThatRedriveCannotHandleIsPoisonedCountedAndAlertedOn(t *testing.
 	assert.True(t, slices.ContainsFunc(s.Records("redrive.poison"), func(r *kgo.Record) bool { return string(r.Key) == s.dlt }))
 	rig.Eventually(t, "the alert", func() bool { return s.Log.Has(`"alert firing" rule=poisoned`) })
 }
+
+func TestADeepCheckNamesDamagedLetters(t *testing.T) {
+	t.Parallel()
+	s := openShop(t)
+	s.fail(text("k", "1"), text("k", "2"), text("k", "3"))
+	s.AwaitCount(3)
+	s.damage("bodies", "2")
+	rig.NewShell(t, "").Fails(1, "1 cannot be read: 2", "check", "--repair", "--store", s.config.Store)
+	assert.Len(t, s.List(""), 3)
+}

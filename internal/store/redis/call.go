@@ -78,6 +78,13 @@ func (d *Driver) run(ctx context.Context, script *goredis.Script, shard int, c *
 	for i, table := range c.tables {
 		keys[i] = d.key(shard, table)
 	}
-	reply, err := script.Run(ctx, d.client, keys, c.args...).Int64Slice()
-	return reply, classify(err)
+	var reply *goredis.Cmd
+	err := d.durably(ctx, shard, func(pipe goredis.Pipeliner) { reply = script.EvalSha(ctx, pipe, keys, c.args...) })
+	if goredis.HasErrorPrefix(err, "NOSCRIPT") {
+		err = d.durably(ctx, shard, func(pipe goredis.Pipeliner) { reply = script.Eval(ctx, pipe, keys, c.args...) })
+	}
+	if err != nil {
+		return nil, classify(err)
+	}
+	return reply.Int64Slice()
 }

@@ -60,15 +60,26 @@ func (d *Driver) Scan(ctx context.Context, shard int, r store.Range) ([]int64, e
 	}
 	var seqs []int64
 	for _, member := range members {
-		run, err := strconv.ParseInt(member[termLength:cellLength], 16, 64)
+		posting, err := postingOf(member)
 		if err != nil {
-			return nil, fmt.Errorf("%w: an index entry: %w", store.ErrCorrupt, err)
+			return nil, err
 		}
-		for _, slot := range []byte(member[cellLength:]) {
-			seqs = append(seqs, run*runLength+int64(slot))
-		}
+		seqs = append(seqs, posting.Seqs...)
 	}
 	return seqs, nil
+}
+
+// postingOf calls any member of one row sparse, since either kind is then removed in the same way.
+func postingOf(member string) (posting store.Posting, err error) {
+	run, err := strconv.ParseInt(member[min(termLength, len(member)):min(cellLength, len(member))], 16, 64)
+	if err != nil || len(member) <= cellLength {
+		return posting, fmt.Errorf("%w: an entry of the index cannot be read", store.ErrCorrupt)
+	}
+	posting = store.Posting{Term: store.Term([]byte(member)), Sparse: len(member) == cellLength+1}
+	for _, slot := range []byte(member[cellLength:]) {
+		posting.Seqs = append(posting.Seqs, run*runLength+int64(slot))
+	}
+	return posting, nil
 }
 
 // appendPostings adds the postings of an insertion, as lua/insert.lua reads them.

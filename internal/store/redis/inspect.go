@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	goredis "github.com/redis/go-redis/v9"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/redrive/redrive/internal/store"
 )
@@ -25,7 +26,7 @@ var durableSettings = [][2]string{{"appendonly", "yes"}, {"appendfsync", "always
 func (d *Driver) Inspect(ctx context.Context, fresh []byte) (description []byte, run string, err error) {
 	var mu sync.Mutex
 	var runs []string
-	err = d.eachPrimary(ctx, func(ctx context.Context, server *goredis.Client) error {
+	err = d.eachPrimary(ctx, func(server *goredis.Client) error {
 		run, err := d.inspectServer(ctx, server)
 		mu.Lock()
 		defer mu.Unlock()
@@ -53,15 +54,21 @@ func (d *Driver) Inspect(ctx context.Context, fresh []byte) (description []byte,
 	return description, strings.Join(runs, " "), classify(err)
 }
 
-func (d *Driver) eachPrimary(ctx context.Context, do func(context.Context, *goredis.Client) error) error {
-	if cluster, isCluster := d.client.(*goredis.ClusterClient); isCluster {
-		return cluster.ForEachMaster(ctx, do)
+// eachPrimary is not go-redis's ForEachMaster, which includes a failed primary for as long as that stays down.
+func (d *Driver) eachPrimary(ctx context.Context, do func(*goredis.Client) error) error {
+	var group errgroup.Group
+	seen := map[*goredis.Client]bool{}
+	for shard := range store.MaxShards {
+		server, err := d.primaryOf(ctx, shard)
+		if err != nil {
+			return errors.Join(err, group.Wait())
+		}
+		if !seen[server] {
+			seen[server] = true
+			group.Go(func() error { return do(server) })
+		}
 	}
-	server, err := d.primaryOf(ctx, 0)
-	if err != nil {
-		return err
-	}
-	return do(ctx, server)
+	return group.Wait()
 }
 
 func (d *Driver) primaryOf(ctx context.Context, shard int) (*goredis.Client, error) {

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	goredis "github.com/redis/go-redis/v9"
 
@@ -85,7 +86,8 @@ func newClient(topology, location string) (goredis.UniversalClient, error) {
 		if err != nil {
 			return nil, err
 		}
-		options.ContextTimeoutEnabled, options.DialerRetries = true, 1
+		// Nothing else tells a process that only reads of a failover.
+		options.ContextTimeoutEnabled, options.DialerRetries, options.ClusterStateReloadInterval = true, 1, 2*time.Second
 		return goredis.NewClusterClient(options), nil
 	case "sentinel":
 		options, err := goredis.ParseFailoverURL(location)

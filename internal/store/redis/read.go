@@ -54,7 +54,11 @@ func readHead(row *store.Row, head []byte) {
 
 // Get implements store.Driver.
 func (d *Driver) Get(ctx context.Context, shard int, table store.Table, keys []string) ([][]byte, error) {
-	replies, err := d.client.HMGet(ctx, d.key(shard, table), keys...).Result()
+	return valuesOf(d.client.HMGet(ctx, d.key(shard, table), keys...))
+}
+
+func valuesOf(command *goredis.SliceCmd) ([][]byte, error) {
+	replies, err := command.Result()
 	values := make([][]byte, len(replies))
 	for i, reply := range replies {
 		values[i] = bytesOf(reply)

@@ -63,11 +63,8 @@ func (d *Driver) Scan(ctx context.Context, shard int, r store.Range) ([]int64, e
 		err := each(ctx, tx, query, []any{shard, term[:], r.Beyond / runLength}, func(result *sql.Rows) (more bool, err error) {
 			var run, cell int64
 			err = result.Scan(&run, &cell)
-			for left := uint64(cell); left != 0; left &= left - 1 { //nolint:gosec // The same 64 bits.
-				seqs = append(seqs, run*runLength+int64(bits.TrailingZeros64(left)))
-				if run != r.Beyond/runLength {
-					wanted--
-				}
+			if seqs = appendSeqs(seqs, run, cell); run != r.Beyond/runLength {
+				wanted -= bits.OnesCount64(uint64(cell)) //nolint:gosec // The same 64 bits.
 			}
 			return wanted > 0, err
 		})
@@ -76,6 +73,18 @@ func (d *Driver) Scan(ctx context.Context, shard int, r store.Range) ([]int64, e
 		}
 	}
 	return seqs, nil
+}
+
+func appendSeqs(seqs []int64, run, cell int64) []int64 {
+	for left := uint64(cell); left != 0; left &= left - 1 { //nolint:gosec // The same 64 bits.
+		seqs = append(seqs, run*runLength+int64(bits.TrailingZeros64(left)))
+	}
+	return seqs
+}
+
+// Confirm implements store.Driver. A transaction can be read only once it is on disk.
+func (d *Driver) Confirm(ctx context.Context, shard int, table store.Table, keys []string) ([][]byte, error) {
+	return d.Get(ctx, shard, table, keys)
 }
 
 // Get implements store.Driver.

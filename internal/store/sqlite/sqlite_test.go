@@ -51,7 +51,7 @@ func TestFilesThatAreNotOursAreRefused(t *testing.T) {
 	require.NoError(t, os.WriteFile(text, []byte("notes that someone would not like to lose"), 0o600))
 	execute(t, foreign, `CREATE TABLE customers (name)`)
 	require.NoError(t, identify(t, newer))
-	execute(t, newer, `UPDATE redrive_store SET description = '{"format": 2, "shards": "new"}'`)
+	execute(t, newer, `UPDATE redrive_store SET description = '{"format": 99, "shards": "new"}'`)
 
 	for path, words := range map[string]string{text: "not a database", foreign: "another program's", newer: "upgrade Redrive"} {
 		err := identify(t, path)

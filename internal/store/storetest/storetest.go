@@ -44,6 +44,9 @@ func Run(t *testing.T, create Create) {
 				f := &fixture{T: t, opener: create(t), create: create, shards: shards}
 				f.store = f.open(shards)
 				test(f)
+				verified, err := f.store.Verify(t.Context())
+				require.NoError(t, err)
+				require.True(t, verified.IsSound() && verified.Damaged == nil, "%+v", verified)
 			})
 		}
 	}
