@@ -9,7 +9,7 @@ import (
 	"log/slog"
 	"net/http"
 	"strings"
-	"time"
+	"sync"
 
 	"github.com/prometheus/client_golang/prometheus/collectors"
 
@@ -26,6 +26,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/redrive/redrive/internal/auth"
+	"github.com/redrive/redrive/internal/budget"
 	"github.com/redrive/redrive/internal/dashboard"
 	"github.com/redrive/redrive/internal/ingest"
 	"github.com/redrive/redrive/internal/list"
@@ -36,8 +37,7 @@ const (
 	// curl -d sends this unless told otherwise. No route takes a form, so such a body is read as JSON.
 	curlDefaultType = "application/x-www-form-urlencoded"
 
-	bearerScheme    = "bearer"
-	bodyReadTimeout = 30 * time.Second
+	bearerScheme = "bearer"
 )
 
 // Functions is what the API serves.
@@ -65,9 +65,11 @@ type Functions struct {
 // API is an http.Handler.
 type API struct {
 	Functions
-	huma       huma.API
-	mux        *http.ServeMux
-	sendBodies bodyReader
+	huma   huma.API
+	mux    *http.ServeMux
+	budget *budget.Budget
+	// importing is held during an import, whose lines may be larger than the whole budget.
+	importing sync.Mutex
 }
 
 // New registers every route. To get the OpenAPI document alone, Functions may be empty.
@@ -111,7 +113,7 @@ func newBare(functions Functions) *API {
 	}
 	config.Transformers = []huma.Transformer{withoutEchoedInput, inDialect}
 
-	a := &API{Functions: functions, mux: http.NewServeMux()}
+	a := &API{Functions: functions, mux: http.NewServeMux(), budget: budget.New()}
 	a.huma = humago.New(a.mux, config)
 	return a
 }
@@ -126,7 +128,7 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if _, pattern := a.mux.Handler(r); pattern == "" {
 		w = &unrouted{ResponseWriter: w}
 	}
-	a.mux.ServeHTTP(w, r)
+	a.mux.ServeHTTP(&patientWriter{ResponseWriter: w}, r)
 }
 
 // public marks an operation that needs no credential.
@@ -158,12 +160,13 @@ func register[In, Out any](a *API, role auth.Role, op huma.Operation, handle fun
 		op.Errors = append(op.Errors, http.StatusUnauthorized, http.StatusForbidden, http.StatusServiceUnavailable)
 		op.Middlewares = append(op.Middlewares, a.admit(role))
 	}
+	op.Middlewares = append(op.Middlewares, a.withinBudget(op.MaxBodyBytes))
 	// The older APIs ignore parameters that they do not know, and their clients may rely on that.
 	isOwn := strings.HasPrefix(op.Path, "/v1/")
 	op.RejectUnknownQueryParameters = isOwn
 	if op.MaxBodyBytes > 0 {
 		op.BodyReadTimeout = bodyReadTimeout
-		op.Errors = append(op.Errors, http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType)
+		op.Errors = append(op.Errors, http.StatusBadRequest, http.StatusRequestTimeout, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType)
 	}
 	huma.Register(a.huma, op, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handle(ctx, in)
@@ -192,6 +195,22 @@ func (a *API) admit(role auth.Role) func(huma.Context, func(huma.Context)) {
 			ctx.SetHeader("WWW-Authenticate", "Bearer")
 		}
 		_ = huma.WriteErr(a.huma, ctx, problem.GetStatus(), problem.Error())
+	}
+}
+
+// withinBudget lets a request wait for room for its body, and for the letters that it goes on to load.
+func (a *API) withinBudget(maxBodyBytes int64) func(huma.Context, func(huma.Context)) {
+	return func(ctx huma.Context, next func(huma.Context)) {
+		counted, account := a.budget.Open(ctx.Context())
+		defer account.Close()
+		ctx = huma.WithContext(ctx, counted)
+		if r, w := humago.Unwrap(ctx); maxBodyBytes > 0 {
+			if err := awaitRoom(account, w, r, maxBodyBytes); err != nil {
+				_ = huma.WriteErr(a.huma, ctx, bodyStatus(err), err.Error())
+				return
+			}
+		}
+		next(ctx)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/redrive/redrive/internal/auth"
+	"github.com/redrive/redrive/internal/budget"
 	"github.com/redrive/redrive/internal/ingest"
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/queue"
@@ -28,6 +29,7 @@ var statuses = []struct {
 	status int
 }{
 	{store.ErrCorrupt, http.StatusInternalServerError},
+	{budget.ErrBusy, http.StatusServiceUnavailable},
 	{store.ErrFull, http.StatusServiceUnavailable},
 	{store.ErrUnavailable, http.StatusServiceUnavailable},
 	{store.ErrUnusable, http.StatusServiceUnavailable},

@@ -46,7 +46,6 @@ type SendError struct {
 
 // addSend describes the route to Huma and serves it by itself: its body is any bytes, and it is a relay's hot path.
 func (a *API) addSend() {
-	a.sendBodies = newBodyReader()
 	a.mux.HandleFunc(sendRoute, a.send)
 
 	op := operation(relayTag, "send", sendRoute, "Send a record to Kafka",
@@ -110,8 +109,9 @@ func (a *API) trySend(w http.ResponseWriter, r *http.Request) (receipt queue.Rec
 	} else if err != nil {
 		return receipt, http.StatusForbidden, err
 	}
-	value, release, err := a.sendBodies.read(w, r)
-	defer release()
+	_, account := a.budget.Open(r.Context())
+	defer account.Close()
+	value, err := readBody(account, w, r, maxPushBytes)
 	if err == nil {
 		receipt = producer.Send(r.Context(), recordOfRequest(r, value))
 		err = receipt.Err
@@ -119,10 +119,8 @@ func (a *API) trySend(w http.ResponseWriter, r *http.Request) (receipt queue.Rec
 	switch {
 	case err == nil:
 		return receipt, http.StatusOK, nil
-	case errors.Is(err, errBrokenBody):
-		return receipt, http.StatusBadRequest, err
-	case errors.Is(err, queue.ErrTooLarge):
-		return receipt, http.StatusRequestEntityTooLarge, err
+	case bodyStatus(err) != 0:
+		return receipt, bodyStatus(err), err
 	case errors.Is(err, queue.ErrOutage):
 		return receipt, http.StatusServiceUnavailable, err
 	default:

@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"reflect"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -16,11 +15,7 @@ import (
 	"github.com/redrive/redrive/internal/store"
 )
 
-const (
-	streamPage = 500
-	// A client that reads nothing for this long is cut off.
-	streamStall = time.Minute
-)
+const streamPage = 500
 
 // arrayResponse documents an operation that streams an array.
 func arrayResponse(items *huma.Schema) map[string]*huma.Response {
@@ -30,19 +25,6 @@ func arrayResponse(items *huma.Schema) map[string]*huma.Response {
 
 func schemaFor[T any](a *API) *huma.Schema {
 	return a.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")
-}
-
-// patientWriter cuts off a client that reads nothing for a while.
-type patientWriter struct {
-	http.ResponseWriter
-	hasBegun bool
-}
-
-func (p *patientWriter) Write(data []byte) (int, error) {
-	// Not every server that Redrive is mounted on has deadlines.
-	_ = http.NewResponseController(p.ResponseWriter).SetWriteDeadline(time.Now().Add(streamStall))
-	p.hasBegun = true
-	return p.ResponseWriter.Write(data)
 }
 
 // streamBody answers with what write writes. A failure before much is written gets a proper answer.

@@ -57,8 +57,12 @@ func (a *API) addTransfer() {
 	register(a, auth.Viewer, export, a.export)
 
 	load := operation(operationsTag, "importLetters", "POST /v1/import", "Import an export or an archive",
-		"Stops at the first bad line, and names it. Importing a letter again changes nothing.")
+		"Stops at the first bad line, and names it. Importing a letter again changes nothing.", http.StatusTooManyRequests)
 	register(a, auth.Admin, load, func(ctx context.Context, in *importInput) (*answer[Imported], error) {
+		if !a.importing.TryLock() {
+			return nil, huma.Error429TooManyRequests("another import is under way; try again when it has ended")
+		}
+		defer a.importing.Unlock()
 		report, err := a.Transfer.Import(ctx, in.file, in.FirstLine, callerName(ctx), in.Reason)
 		return &answer[Imported]{Imported(report)}, err
 	})

@@ -10,13 +10,20 @@ import (
 	"net/http"
 	"time"
 
+	"golang.org/x/net/netutil"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/redrive/redrive/internal/config"
 )
 
-// Long enough for a replay under way to be sent and recorded.
-const shutdownTimeout = 25 * time.Second
+const (
+	// Long enough for a replay under way to be sent and recorded.
+	shutdownTimeout = 25 * time.Second
+	// This takes the longest expression in a URL, and a large token.
+	maxHeaderBytes = 128 << 10
+	// Further connections wait to be accepted.
+	maxConnections = 4096
+)
 
 // ListenAddress refuses any but loopback when there are no credentials.
 func (a *App) ListenAddress(listen string) (*net.TCPAddr, error) {
@@ -38,6 +45,8 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, handler http.Han
 	server := &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       time.Minute,
+		MaxHeaderBytes:    maxHeaderBytes,
 		IdleTimeout:       2 * time.Minute,
 		ErrorLog:          slog.NewLogLogger(a.Log.Handler(), slog.LevelWarn),
 	}
@@ -46,7 +55,7 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, handler http.Han
 	work, ctx := errgroup.WithContext(ctx)
 	work.Go(func() error { return run(ctx) })
 	work.Go(func() error {
-		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := server.Serve(netutil.LimitListener(listener, maxConnections)); !errors.Is(err, http.ErrServerClosed) {
 			return err
 		}
 		return nil

@@ -28,6 +28,7 @@ type relay struct {
 	Relax           bool           `env:"RELAX,CONFIG_RELAX" help:"Allow unknown keys in the file."`
 	AllowStop       bool           `env:"ALLOW_STOP"         help:"Let GET /stop from loopback end the process."`
 	DryRun          bool           `help:"Check the file, and exit."`
+	Memory          `embed:""`
 }
 
 func (r *relay) Run(ctx context.Context) (err error) {
@@ -41,6 +42,7 @@ func (r *relay) Run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	r.limit(log)
 	built, err := app.NewRelay(&cfg, log)
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.File, err)

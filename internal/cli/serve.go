@@ -16,6 +16,7 @@ import (
 
 type serve struct {
 	config.Flags `embed:""`
+	Memory       `embed:""`
 	Demo         bool `env:"REDRIVE_DEMO" help:"Run a broker and a shop whose consumers fail, on a temporary store."`
 }
 
@@ -36,6 +37,7 @@ func (s *serve) Run(ctx context.Context) (err error) {
 		return err
 	}
 	goredis.SetLogger(redisLogger{log})
+	s.limit(log)
 
 	var shop *demo.Demo
 	if s.Demo {

@@ -14,11 +14,12 @@ import (
 
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/store"
+	"github.com/redrive/redrive/internal/wire"
 )
 
 const (
-	// MaxLineBytes allows for the largest push with a few edits.
-	MaxLineBytes = 256 << 20
+	// MaxLineBytes allows for the largest push with an edit as large.
+	MaxLineBytes = 128 << 20
 
 	importBatch      = 2048
 	importBatchBytes = 8 << 20
@@ -68,8 +69,7 @@ func (h *Handler) Import(ctx context.Context, file io.Reader, firstLine int, by,
 }
 
 func (im *importer) read(ctx context.Context, file io.Reader, number int) error {
-	lines := bufio.NewScanner(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
-	lines.Buffer(make([]byte, 0, 1<<20), MaxLineBytes)
+	lines := wire.Lines(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), MaxLineBytes)
 	for ; lines.Scan(); number++ {
 		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
 			continue

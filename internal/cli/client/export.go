@@ -14,11 +14,12 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/redrive/redrive/internal/terminal"
+	"github.com/redrive/redrive/internal/wire"
 	"github.com/redrive/redrive/openapi"
 )
 
-// A line of an export may have as much.
-const mostLineBytes = 256 << 20
+// An export's lines have no limit of their own, and this is far above what an import takes.
+const mostLineBytes = 1 << 30
 
 type export struct {
 	Output    string `short:"o" type:"path" placeholder:"FILE" help:"Write to this file, which appears only once it is whole. It must not exist."`
@@ -97,7 +98,7 @@ func (s *session) exportPart(ctx context.Context, query *openapi.ExportLettersPa
 	if kind := response.Header.Get("Content-Type"); kind != jsonLinesType {
 		return nil, fmt.Errorf("%s answered with %s, and not as Redrive does; check --server", response.Request.URL.Host, kind)
 	}
-	lines := linesOf(response.Body)
+	lines := wire.Lines(response.Body, mostLineBytes)
 	for err == nil && lines.Scan() {
 		if !bytes.HasPrefix(afterVersion(lines.Bytes()), []byte(`"next"`)) {
 			err = write(lines.Bytes())
@@ -111,10 +112,4 @@ func (s *session) exportPart(ctx context.Context, query *openapi.ExportLettersPa
 		return nil, exitError{fmt.Errorf("the export broke off, and is not whole: %w", lines.Err()), ExitUnavailable}
 	}
 	return next, err
-}
-
-func linesOf(file io.Reader) *bufio.Scanner {
-	lines := bufio.NewScanner(file)
-	lines.Buffer(make([]byte, 0, 1<<20), mostLineBytes)
-	return lines
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/redrive/redrive/internal/terminal"
+	"github.com/redrive/redrive/internal/wire"
 	"github.com/redrive/redrive/openapi"
 )
 
@@ -81,7 +82,7 @@ func (c *importCommand) importFile(ctx context.Context, s *session, path string,
 		return err
 	}
 	var part bytes.Buffer
-	lines, first := linesOf(asText(content)), int64(1)
+	lines, first := wire.Lines(asText(content), mostLineBytes), int64(1)
 	for number := first; lines.Scan(); number++ {
 		if part.Len() > 0 && part.Len()+len(lines.Bytes()) >= partBytes {
 			if err := c.send(ctx, s, bytes.NewReader(part.Bytes()), first); err != nil {

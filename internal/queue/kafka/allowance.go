@@ -17,6 +17,10 @@ const minFetchBytes = 32 << 10
 // pickFetch chooses the partitions of one fetch, and its limit. Any of them may fill the answer, so
 // those that are behind take turns, each together with those that have about its allowance.
 func pickFetch(partitions []*partition) (picked []*partition, limit int32) {
+	if i := slices.IndexFunc(partitions, func(p *partition) bool { return p.isSuspect }); i >= 0 {
+		// A broker always gives one batch, however low the limit.
+		return partitions[i : i+1], 1
+	}
 	behind := slices.DeleteFunc(slices.Clone(partitions), func(p *partition) bool { return p.allowance == 0 })
 	if len(behind) == 0 {
 		return partitions, minFetchBytes

@@ -18,6 +18,11 @@ func init() {
 	sarama.MaxResponseSize = math.MaxInt32
 }
 
+// LimitBatches bounds what one batch may unpack to. It holds for every user of sarama in the process.
+func LimitBatches(mebibytes uint16) {
+	sarama.MaxDecompressedBatchSize = int32(min(int64(mebibytes)<<20, math.MaxInt32-1)) //nolint:gosec // Just bounded.
+}
+
 // Config says how to reach one cluster, and what to do there.
 type Config struct {
 	Name    string

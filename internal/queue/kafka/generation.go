@@ -43,6 +43,8 @@ type partition struct {
 	hasBegun bool
 	fetching bool
 	retryAt  time.Time
+	// isSuspect means that it was in a fetch that held a batch too large to unpack.
+	isSuspect bool
 	// allowance is how many bytes it is safe to fetch, or zero when the partition is not behind.
 	allowance int32
 	// room is how many the flow had room for at the last look.

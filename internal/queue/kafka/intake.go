@@ -94,7 +94,15 @@ func (in *intake) save(ctx context.Context, g *generation, moved map[string]lett
 	if len(moved) == 0 {
 		return nil
 	}
-	return in.ledger.SavePositions(ctx, moved)
+	saveErr := in.ledger.SavePositions(ctx, moved)
+	if _, era, err = in.ledger.Identify(ctx); err != nil || era == in.era {
+		return cmp.Or(saveErr, err)
+	}
+	// It went back between the look and the save, so what was just saved may claim letters that it has lost.
+	for key := range moved {
+		moved[key] = letter.Position{Expired: moved[key].Expired, ExpiredAt: moved[key].ExpiredAt}
+	}
+	return errors.Join(errRewound, in.ledger.SavePositions(ctx, moved))
 }
 
 func (*intake) newFlow(r *reader) flow {

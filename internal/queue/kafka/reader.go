@@ -115,10 +115,14 @@ func (r *reader) startFetches(ctx context.Context) {
 
 func (r *reader) take(ctx context.Context, a answer) {
 	delete(r.busy, a.broker)
+	if errors.Is(a.err, sarama.ErrDecompressedBatchTooLarge) {
+		r.isolate(a.partitions)
+		return
+	}
 	var failedTopics []string
 	bytes := 0
 	for _, p := range a.partitions {
-		p.fetching = false
+		p.fetching, p.isSuspect = false, false
 		err := a.err
 		if err == nil {
 			var size int
@@ -138,6 +142,18 @@ func (r *reader) take(ctx context.Context, a answer) {
 		for _, p := range a.partitions {
 			p.learn(a.response.GetBlock(p.topic, p.number), a.limit, bytes)
 		}
+	}
+}
+
+// isolate finds the partition whose next batch is too large, and holds that one alone.
+func (r *reader) isolate(partitions []*partition) {
+	for _, p := range partitions {
+		if p.isSuspect {
+			p.retryAt = time.Now().Add(time.Minute)
+			r.log.Error("a batch unpacks to more than the limit, and holds up its partition; nothing is lost, and --max-batch-mib raises the limit",
+				"topic", p.topic, "partition", p.number, "offset", p.next.Offset, "limitMiB", sarama.MaxDecompressedBatchSize>>20)
+		}
+		p.fetching, p.isSuspect = false, true
 	}
 }
 

@@ -1,0 +1,104 @@
+package api
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/redrive/redrive/internal/budget"
+	"github.com/redrive/redrive/internal/queue"
+)
+
+const (
+	bodyReadTimeout = 30 * time.Second
+	// A client that reads nothing for this long is cut off.
+	streamStall = time.Minute
+)
+
+var errBrokenBody = errors.New("the body broke off, or came too slowly")
+
+func tooLarge(limit int64) error {
+	return fmt.Errorf("%w: a body may have %d bytes", queue.ErrTooLarge, limit)
+}
+
+// awaitRoom returns once the request's body may be read. One of unknown length is read a little way, to see how much room it needs.
+func awaitRoom(account *budget.Account, w http.ResponseWriter, r *http.Request, limit int64) error {
+	if r.ContentLength > limit {
+		return tooLarge(limit)
+	}
+	if r.ContentLength >= 0 {
+		return account.HoldBody(r.Context(), r.ContentLength)
+	}
+	var start bytes.Buffer
+	defer func(rest io.ReadCloser) {
+		r.Body = struct {
+			io.Reader
+			io.Closer
+		}{io.MultiReader(&start, rest), rest}
+	}(r.Body)
+	for _, size := range []int64{budget.Free, min(budget.Ordinary, limit)} {
+		if err := account.HoldBody(r.Context(), size); err != nil {
+			return err
+		}
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyReadTimeout))
+		if _, err := start.ReadFrom(io.LimitReader(r.Body, size+1-int64(start.Len()))); err != nil {
+			return errBrokenBody
+		}
+		if int64(start.Len()) <= size {
+			return account.HoldBody(r.Context(), int64(start.Len()))
+		}
+	}
+	return account.HoldBody(r.Context(), limit)
+}
+
+// readBody returns an empty body as an empty value, and never as a tombstone.
+func readBody(account *budget.Account, w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
+	if err := awaitRoom(account, w, r, limit); err != nil {
+		return nil, err
+	}
+	connection := http.NewResponseController(w)
+	_ = connection.SetReadDeadline(time.Now().Add(bodyReadTimeout))
+	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
+	_, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, limit))
+	if _, isTooLarge := errors.AsType[*http.MaxBytesError](err); isTooLarge {
+		return nil, tooLarge(limit)
+	}
+	if err != nil {
+		return nil, errBrokenBody
+	}
+	_ = connection.SetReadDeadline(time.Time{})
+	return body.Bytes(), nil
+}
+
+// patientWriter cuts off a client that reads nothing for a while.
+type patientWriter struct {
+	http.ResponseWriter
+	hasBegun bool
+}
+
+func (p *patientWriter) Write(data []byte) (int, error) {
+	// Not every server that Redrive is mounted on has deadlines.
+	_ = http.NewResponseController(p.ResponseWriter).SetWriteDeadline(time.Now().Add(streamStall))
+	p.hasBegun = true
+	return p.ResponseWriter.Write(data)
+}
+
+// Unwrap is for http.ResponseController.
+func (p *patientWriter) Unwrap() http.ResponseWriter { return p.ResponseWriter }
+
+// bodyStatus is zero for an error that is not about the body.
+func bodyStatus(err error) int {
+	switch {
+	case errors.Is(err, errBrokenBody):
+		return http.StatusBadRequest
+	case errors.Is(err, queue.ErrTooLarge):
+		return http.StatusRequestEntityTooLarge
+	case errors.Is(err, budget.ErrBusy):
+		return http.StatusServiceUnavailable
+	default:
+		return 0
+	}
+}

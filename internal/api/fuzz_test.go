@@ -1,0 +1,21 @@
+package api
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func FuzzBodies(f *testing.F) {
+	f.Add([]byte(`{"action": "replay", "select": {"key": {"base64": "/w=="}, "since": "2027-01-02T07:00:00Z", "where": "value.a > 1"}, "to": {"topic": "a"},
+		"patch": [{"op": "remove", "path": "/a"}], "key": "k", "setHeaders": [{"name": "a", "value": null}], "canary": 1, "canaryWait": "1d"}`))
+	f.Fuzz(func(t *testing.T, text []byte) {
+		var body NewJob
+		if exactJSON.Unmarshal(text, &body) != nil {
+			return
+		}
+		if spec, err := body.spec(); err == nil && spec.Canary != nil {
+			require.LessOrEqual(t, spec.Canary.Wait, maxCanaryWait)
+		}
+	})
+}
