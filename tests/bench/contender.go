@@ -11,11 +11,11 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"regexp"
 	"strconv"
 	"syscall"
 	"time"
 
+	"github.com/redrive/redrive/tests/rig"
 	"github.com/redrive/redrive/tests/servers"
 )
 
@@ -78,16 +78,8 @@ func (b *bench) startBaseline(name string, args func(*contender) []string) *cont
 	return c.start(must(os.Executable()), append([]string{name}, args(c)...)...)
 }
 
-var peakMemory = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
-
-// peakMiB is zero off Linux. The peak in a child's rusage would include this process's own.
-func (c *contender) peakMiB() int64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.process.Process.Pid))
-	if match := peakMemory.FindSubmatch(status); match != nil {
-		return must(strconv.ParseInt(string(match[1]), 10, 64)) >> 10
-	}
-	return 0
-}
+// The peak in a child's rusage would include this process's own.
+func (c *contender) peakMiB() int64 { return int64(rig.PeakMiB(c.process.Process)) }
 
 // restart leaves the memory of the work so far behind.
 func (c *contender) restart() {

@@ -66,6 +66,11 @@ func (k *Kafka) Create(topic string, partitions int32, settings ...string) strin
 	return topic
 }
 
+// Delete removes topics, also after the test has ended.
+func (k *Kafka) Delete(topics ...string) {
+	_, _ = k.Admin.DeleteTopics(context.Background(), topics...)
+}
+
 // Produce writes records, and fills in their offsets.
 func (k *Kafka) Produce(topic string, records ...*kgo.Record) {
 	k.tb.Helper()

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"sync"
 	"syscall"
 	"testing"
@@ -130,3 +131,16 @@ func ServeDemo(tb testing.TB) *Process {
 	})
 	return demo
 }
+
+// PeakMiB is the most memory that a process has had resident. It is zero off Linux.
+func PeakMiB(process *os.Process) int {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Pid))
+	if match := regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status); match != nil {
+		kibibytes, _ := strconv.Atoi(string(match[1]))
+		return kibibytes >> 10
+	}
+	return 0
+}
+
+// PeakMiB is that of the process.
+func (p *Process) PeakMiB() int { return PeakMiB(p.command.Process) }

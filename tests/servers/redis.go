@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"os/exec"
 	"time"
 
@@ -17,6 +18,7 @@ type OwnRedis struct {
 	Folder  string
 	Client  *goredis.Client
 
+	program string
 	args    []string
 	process *exec.Cmd
 }
@@ -27,15 +29,20 @@ func StartRedis(folder string, settings ...string) (*OwnRedis, error) {
 	if err != nil {
 		return nil, err
 	}
+	return StartRedisAt("redis-server", address, folder, settings...)
+}
+
+// StartRedisAt also takes valkey-server.
+func StartRedisAt(program, address, folder string, settings ...string) (*OwnRedis, error) {
 	host, port, _ := net.SplitHostPort(address)
-	r := &OwnRedis{Address: address, Folder: folder, Client: goredis.NewClient(&goredis.Options{Addr: address, DialerRetries: 1})}
+	r := &OwnRedis{program: program, Address: address, Folder: folder, Client: goredis.NewClient(&goredis.Options{Addr: address, DialerRetries: 1})}
 	r.args = append([]string{"--bind", host, "--port", port, "--dir", folder, "--save", "", "--appendonly", "yes", "--appendfsync", "always"}, settings...)
 	return r, r.Start()
 }
 
 // Start returns once Redis has loaded its data.
 func (r *OwnRedis) Start() error {
-	r.process = exec.Command("redis-server", r.args...) //nolint:gosec,noctx // Kill ends it.
+	r.process = exec.Command(r.program, r.args...) //nolint:gosec,noctx // Kill ends it.
 	if err := r.process.Start(); err != nil {
 		return err
 	}
@@ -46,7 +53,7 @@ func (r *OwnRedis) Start() error {
 		if connection, dialErr := new(net.Dialer).DialContext(ctx, "tcp", r.Address); dialErr == nil {
 			err = errors.Join(connection.Close(), r.Client.DBSize(ctx).Err())
 		}
-		if err == nil || goredis.IsAuthError(err) {
+		if err == nil || goredis.IsAuthError(err) || goredis.IsMasterDownError(err) {
 			return nil
 		}
 		if ctx.Err() != nil {
@@ -58,6 +65,9 @@ func (r *OwnRedis) Start() error {
 }
 
 var errNotListening = errors.New("it does not listen")
+
+// Signal freezes or thaws Redis.
+func (r *OwnRedis) Signal(signal os.Signal) error { return r.process.Process.Signal(signal) }
 
 // Kill ends Redis as a crash would.
 func (r *OwnRedis) Kill() {
