@@ -47,7 +47,7 @@ func TestNothingChangesInBulkWithoutAYes(t *testing.T) {
 	assert.Equal(t, "done", decode[api.Job](t, sh.Typing("y\n").OK("replay", "--all", "--json")).State)
 	assert.Len(t, k.Records(orders), 2)
 	sh.Fails(3, "not every letter went", "purge", "1", "99", "--yes")
-	assert.Contains(t, sh.OK("jobs", "letters", "8", "--outcome", "skipped"), "no such letter")
+	assert.Contains(t, sh.OK("jobs", "letters", fmt.Sprint(decode[api.JobPage](t, sh.OK("jobs", "--json")).Jobs[0].ID), "--outcome", "skipped"), "no such letter")
 }
 
 func TestALargeReplayHasACanaryUnlessToldOtherwise(t *testing.T) {

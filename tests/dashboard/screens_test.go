@@ -3,7 +3,6 @@
 package dashboard_test
 
 import (
-	"context"
 	"flag"
 	"fmt"
 	"math"
@@ -36,7 +35,7 @@ func fill(t *testing.T) *rig.Redrive {
 		k.Prefix = ""
 	}
 	orders, dlt := k.Topic("orders", 6), k.Topic("orders.DLT", 1)
-	t.Cleanup(func() { _, _ = k.Admin.DeleteTopics(context.Background(), orders, dlt) })
+	t.Cleanup(func() { k.Delete(orders, dlt) })
 	settings := k.Config()
 	settings.Topics, settings.Alerts.Every = []string{dlt}, time.Second
 	settings.Recovery = []config.RecoveryRule{{Name: "timeouts", Enabled: new(false), Destinations: []string{orders}, Select: &config.Selection{Q: "Timeout"}}}

@@ -40,7 +40,7 @@ func TestTwoProcessesSendOneAlertAndARestartKeepsTheCooldown(t *testing.T) {
 	assert.Equal(t, []any{alert.Firing, "open-letters", s.dlt, int64(2), "https://redrive.test/#/letters?source=" + s.dlt},
 		[]any{fired.Status, fired.Rule, fired.Topic, fired.Count, fired.Link})
 	assert.NotContains(t, request.Body, "4111")
-	assert.Len(t, rig.Call[map[string][]any](s.Client, http.StatusOK, "GET "+strings.TrimPrefix(fired.Link, s.config.PublicURL), nil)["letters"], 2)
+	assert.Len(t, rig.Call[map[string][]any](s.Client, http.StatusOK, s.routeBehind(fired.Link), nil)["letters"], 2)
 
 	second.Stop()
 	s.Stop()
@@ -155,4 +155,9 @@ func TestSlackAndPagerDutyBodiesAreAsTheyDocument(t *testing.T) {
 	s.Act("drop", 1, nil)
 	assert.Equal(t, object{"routing_key": key, "dedup_key": trigger.DedupKey, "event_action": "resolve"}, decode[object](t, pagerDuty.Await(2)[1].Body))
 	assert.Contains(t, slack.Await(2)[1].Body, "Resolved: "+longest+" has 1 open dead letter;")
+}
+
+// routeBehind is what the dashboard asks for when it opens a link.
+func (s *shop) routeBehind(link string) string {
+	return "GET /v1" + strings.TrimPrefix(link, s.config.PublicURL+"/#")
 }

@@ -81,8 +81,8 @@ func TestALetterHasTheDocumentedShape(t *testing.T) {
 		"headers": [
 			{"name": "a", "value": {"text": "1"}}, {"name": "b", "value": {"text": "2"}}, {"name": "a", "value": {"text": "3"}},
 			{"name": "kafka_dlt-original-topic", "value": {"text": "orders"}},
-			{"name": "kafka_dlt-original-partition", "value": {"text": "\u0000\u0000\u0000\u0002"}},
-			{"name": "kafka_dlt-original-offset", "value": {"text": "\u0000\u0000\u0000\u0000\u0000\u0000\u00011"}},
+			{"name": "kafka_dlt-original-partition", "value": {"text": "\u0000\u0000\u0000\u0002"}, "number": "2"},
+			{"name": "kafka_dlt-original-offset", "value": {"text": "\u0000\u0000\u0000\u0000\u0000\u0000\u00011"}, "number": "305"},
 			{"name": "kafka_dlt-original-consumer-group", "value": {"text": "billing"}},
 			{"name": "kafka_dlt-exception-cause-fqcn", "value": {"text": "java.net.SocketTimeoutException"}},
 			{"name": "kafka_dlt-exception-message", "value": {"text": "Timeout order 17"}}

@@ -197,7 +197,8 @@ func TestRetentionPurgesOnlyWhatItHasArchived(t *testing.T) {
 	s.failNumbered(0, 3)
 	s.start().AwaitCount(3)
 	s.Act("drop", 2, nil)
-	before := s.Act("replay", 1, nil)
+	s.Act("replay", 1, nil)
+	before := s.Get(1)
 	rig.Eventually(t, "the missing folder to be noticed", func() bool { return s.Log.Has("retention purges nothing until it can archive") })
 	assert.Equal(t, before, s.Get(1))
 

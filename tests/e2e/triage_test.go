@@ -67,7 +67,7 @@ func TestAnIncidentGivesOneNewGroupOneSpikeAndOneRegression(t *testing.T) {
 	s.RunJob(object{"action": "drop", "select": object{"group": group}})
 	fail(1, b)
 	regression := awaitAlert(s.Client, "regression")
-	assert.Contains(t, rig.Call[api.Group](s.Client, http.StatusOK, "GET "+strings.TrimPrefix(regression.Link, s.config.PublicURL), nil).Title, "private-words")
+	assert.Contains(t, rig.Call[api.Group](s.Client, http.StatusOK, s.routeBehind(regression.Link), nil).Title, "private-words")
 	rig.Eventually(t, "the notices", func() bool { return slices.Contains(fired(t, webhook), "regression") })
 	s.Stop()
 	assert.Equal(t, []string{"new-group", "spike", "regression"}, fired(t, webhook))
@@ -89,7 +89,7 @@ func TestAlertsCanBeMutedAndAcknowledgedOverHTTP(t *testing.T) {
 	s.Push(object{"value": object{"text": `{"amount": 500}`}})
 	large := awaitAlert(s.Client, "large")
 	assert.Equal(t, mute.Until, large.MutedUntil)
-	assert.Len(t, rig.Call[api.LetterPage](s.Client, http.StatusOK, "GET "+strings.TrimPrefix(large.Link, s.config.PublicURL), nil).Letters, 1)
+	assert.Len(t, rig.Call[api.LetterPage](s.Client, http.StatusOK, s.routeBehind(large.Link), nil).Letters, 1)
 	assert.Empty(t, webhook.Requests())
 
 	require.Equal(t, http.StatusNoContent, s.Do("DELETE /v1/mutes/"+mute.ID, nil).Status)
