@@ -58,6 +58,26 @@ tasks:
       - task: with-servers
         vars: {COMMAND: "go run ./tests/bench {{.CLI_ARGS}}"}
 
+  faults:
+    desc: Inject 220 faults into a flow of a million records (task faults -- -seed 2)
+    cmds:
+      - task: with-servers
+        vars: {COMMAND: "go test -tags real -count 1 -v -timeout 2h ./tests/faults -faults 55 -records 1000000 {{.CLI_ARGS}}"}
+
+  soak:
+    desc: Work for 30 minutes, and compare memory and goroutines
+    cmds:
+      - task: with-servers
+        vars: {COMMAND: "go test -tags real -count 1 -v -timeout 1h ./tests/limits -run Flat -soak 30m"}
+
+  fuzz:
+    desc: Run each fuzz target (task fuzz -- 5m)
+    cmds: ["tests/fuzz.sh {{.CLI_ARGS}}"]
+
+  vuln:
+    desc: Look for known vulnerabilities in the code that Redrive calls
+    cmds: ["go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 {{.CLI_ARGS}} ./functions/..."]
+
   with-servers:
     internal: true
     cmds:
