@@ -56,7 +56,7 @@ tasks:
     desc: Compare Redrive with plain programs on real servers (task bench -- -only intake)
     cmds:
       - task: with-servers
-        vars: {COMMAND: "go run ./tests/bench {{.CLI_ARGS}}"}
+        vars: {COMMAND: "go run -tags real ./tests/bench {{.CLI_ARGS}}"}
 
   faults:
     desc: Inject 220 faults into a flow of a million records (task faults -- -seed 2)

@@ -1,3 +1,5 @@
+//go:build real
+
 package main
 
 import (
@@ -20,21 +22,28 @@ import (
 // Each runs as a process of its own, as Redrive does.
 var baselines = map[string]func(args []string){
 	"plain-intake": plainIntake, "plain-push": plainPush, "plain-lambda": plainLambda, "plain-requeuer": plainRequeuer,
-	"plain-sender": plainSender, "plain-deliverer": plainDeliverer,
+	"plain-sender": plainSender, "plain-deliverer": plainDeliverer, "batched-intake": batchedIntake,
+	"plain-queue-intake": plainQueueIntake, "plain-shovel": plainShovel,
 }
 
-const plainIndex = "by-time"
+const (
+	plainIndex               = "by-time"
+	topicHeader, causeHeader = "kafka_dlt-original-topic", "kafka_dlt-exception-cause-fqcn"
+)
+
+func queuePlain(ctx context.Context, tx goredis.Pipeliner, id, topic, cause string, fields any) {
+	entry := goredis.Z{Score: float64(time.Now().UnixMilli()), Member: id}
+	tx.HSet(ctx, "letter:"+id, fields)
+	tx.ZAdd(ctx, plainIndex, entry)
+	tx.ZAdd(ctx, "by-topic:"+topic, entry)
+	tx.ZAdd(ctx, "by-cause:"+cause, entry)
+}
 
 // plainStore is one MULTI for each message: an HSET and three ZADD.
 func plainStore(ctx context.Context, redis *goredis.Client, id, topic, cause string, fields map[string]any) error {
-	entry := goredis.Z{Score: float64(time.Now().UnixMilli()), Member: id}
-	_, err := redis.TxPipelined(ctx, func(tx goredis.Pipeliner) error {
-		tx.HSet(ctx, "letter:"+id, fields)
-		tx.ZAdd(ctx, plainIndex, entry)
-		tx.ZAdd(ctx, "by-topic:"+topic, entry)
-		tx.ZAdd(ctx, "by-cause:"+cause, entry)
-		return nil
-	})
+	tx := redis.TxPipeline()
+	queuePlain(ctx, tx, id, topic, cause, fields)
+	_, err := tx.Exec(ctx)
 	return err
 }
 
@@ -61,7 +70,7 @@ func plainIntake(args []string) {
 				fields[name] = value
 			}
 			return plainStore(ctx, redis, fmt.Sprintf("%s/%d/%d", topic, partition, offset),
-				msg.Metadata.Get("kafka_dlt-original-topic"), msg.Metadata.Get("kafka_dlt-exception-cause-fqcn"), fields)
+				msg.Metadata.Get(topicHeader), msg.Metadata.Get(causeHeader), fields)
 		})
 	}
 	check(router.Run(context.Background()))

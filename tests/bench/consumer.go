@@ -1,3 +1,5 @@
+//go:build real
+
 package main
 
 import (
@@ -24,10 +26,10 @@ import (
 
 // consumer compares the Go package with watermill-kafka as it comes, but at acks=all.
 func (b *bench) consumer() {
-	t := newTable("The consumer package, 6 partitions", "work\tmessages\tplain/s\tRedrive/s\tratio")
+	t := newTable("The consumer package, 6 partitions", "Work", "Messages", "Plain", "Redrive", "Ratio")
 	row := func(name string, count int, plain, ours func() result) {
 		r := inTurn(plain, ours)
-		t.row("%s\t%d\t%.0f\t%.0f\t%.1f", name, count, r[0].perSecond, r[1].perSecond, r[1].perSecond/r[0].perSecond)
+		t.row(name, count, r[0].perSecond, r[1].perSecond, ratio(r[1].perSecond, r[0].perSecond))
 	}
 	for _, work := range []struct {
 		name  string

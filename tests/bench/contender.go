@@ -1,9 +1,10 @@
+//go:build real
+
 package main
 
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -26,12 +27,16 @@ type contender struct {
 	url     string
 	process *exec.Cmd
 	redis   *servers.OwnRedis
-	folder  string
-	store   string
+	// emptyRedis is the memory that Redis started with.
+	emptyRedis int64
+	folder     string
+	store      string
 	// stored counts its letters.
 	stored func() int64
 	// keyed gives each request a key for the relay.
 	keyed bool
+	// functions are Lambda's, on the same store.
+	functions map[string]*function
 }
 
 func (b *bench) newContender(withRedis bool) *contender {
@@ -39,6 +44,7 @@ func (b *bench) newContender(withRedis bool) *contender {
 	if withRedis {
 		// A rewrite of the log would fall on whoever happened to be running.
 		c.redis = must(servers.StartRedis(c.folder, "--auto-aof-rewrite-percentage", "0"))
+		c.emptyRedis = c.redisBytes()
 	}
 	return c
 }
@@ -59,6 +65,10 @@ func (b *bench) startRedrive(store string, flags ...string) *contender {
 	if c.redis != nil {
 		location = "redis://" + c.redis.Address
 	}
+	return b.serve(c, location, flags...)
+}
+
+func (b *bench) serve(c *contender, location string, flags ...string) *contender {
 	c.store, c.stored = location, func() int64 { return c.stats().Open }
 	return c.start(b.redrive, append([]string{"serve", "--listen", c.address(), "--store", location, "--log-level", "error"}, flags...)...)
 }
@@ -79,7 +89,12 @@ func (b *bench) startBaseline(name string, args func(*contender) []string) *cont
 }
 
 // The peak in a child's rusage would include this process's own.
-func (c *contender) peakMiB() int64 { return int64(rig.PeakMiB(c.process.Process)) }
+func (c *contender) peakMiB() int64 {
+	if c.process == nil {
+		return 0
+	}
+	return int64(rig.PeakMiB(c.process.Process))
+}
 
 // restart leaves the memory of the work so far behind.
 func (c *contender) restart() {
@@ -95,8 +110,10 @@ func (c *contender) awaitStored(count int) {
 }
 
 func (c *contender) end() {
-	check(c.process.Process.Signal(syscall.SIGTERM))
-	_ = c.process.Wait()
+	if c.process != nil {
+		check(c.process.Process.Signal(syscall.SIGTERM))
+		_ = c.process.Wait()
+	}
 }
 
 // finish verifies the count, and measures what the contender used.
@@ -106,12 +123,23 @@ func (c *contender) finish(want int, perSecond float64) result {
 	}
 	r := result{perSecond: perSecond, peakMiB: c.peakMiB()}
 	if c.redis != nil {
-		r.redisBytes = must(strconv.ParseInt(c.redis.Client.InfoMap(context.Background()).Item("Memory", "used_memory"), 10, 64)) / int64(want)
+		c.end()
+		c.process = nil
+		r.redisBytes = (c.redisBytes() - c.emptyRedis) / int64(want)
 	}
 	return r
 }
 
+// redisBytes leaves out the buffer of the log, which shrinks again.
+func (c *contender) redisBytes() int64 {
+	info := c.redis.Client.InfoMap(context.Background())
+	return must(strconv.ParseInt(info.Item("Memory", "used_memory"), 10, 64)) - must(strconv.ParseInt(info.Item("Memory", "mem_aof_buffer"), 10, 64))
+}
+
 func (c *contender) stop() {
+	for _, f := range c.functions {
+		f.stop()
+	}
 	c.end()
 	if c.redis != nil {
 		c.redis.Kill()
@@ -128,9 +156,6 @@ var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}, T
 func (c *contender) try(method, path string, body []byte, answer io.Writer) error {
 	request := must(http.NewRequestWithContext(context.Background(), method, c.url+path, bytes.NewReader(body)))
 	request.Header.Set("Content-Type", "application/json")
-	if c.keyed {
-		request.Header.Set("Melp-PartitionKey", rand.Text())
-	}
 	response, err := client.Do(request)
 	if err != nil {
 		return err

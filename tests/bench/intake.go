@@ -1,3 +1,5 @@
+//go:build real
+
 package main
 
 import (
@@ -7,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
@@ -24,7 +28,7 @@ type backlog struct {
 }
 
 func standardBacklog(count, partitions int) backlog {
-	return backlog{name: fmt.Sprintf("partitions: %d", partitions), count: count, topics: 1, partitions: partitions, record: workload.Standard}
+	return backlog{name: english.Plural(partitions, "partition", ""), count: count, topics: 1, partitions: partitions, record: workload.Standard}
 }
 
 func (b *bench) connect(options ...kgo.Opt) *kgo.Client {
@@ -65,29 +69,41 @@ func timeIntake(c *contender, count int) result {
 	return c.finish(count, float64(int64(count)-first)/time.Since(start).Seconds())
 }
 
+func (b *bench) reading(topics []string) []string {
+	return []string{"--kafka", b.kafka, "--topics", strings.Join(topics, ",")}
+}
+
+func (b *bench) startIntake(store string, topics []string) *contender {
+	return b.startRedrive(store, b.reading(topics)...)
+}
+
+func (b *bench) startPlainIntake(baseline string, topics []string) *contender {
+	return b.startBaseline(baseline, func(c *contender) []string {
+		return []string{b.kafka, c.redis.Address, servers.UniqueName(), strings.Join(topics, ",")}
+	})
+}
+
 func (b *bench) intake(title string, loads ...backlog) {
-	t := newTable(title, "input\tletters\tplain/s\tRedis/s\tratio\tSQLite/s\tpeak MiB (Redis, SQLite)\tRedis bytes a letter (plain, Redrive)")
+	t := newTable(title, "Input", "Letters", "Plain", "Batched", "Redis", "Ratio to plain", "To batched", "SQLite", "Peak MiB", "Redis bytes a letter, plain / Redrive")
 	for _, load := range loads {
 		topics, remove := b.fill(load)
-		redrive := func(store string) func() result {
-			return func() result {
-				return timeIntake(b.startRedrive(store, "--kafka", b.kafka, "--topics", strings.Join(topics, ",")), load.count)
-			}
+		plain := func(baseline string) func() result {
+			return func() result { return timeIntake(b.startPlainIntake(baseline, topics), load.count) }
 		}
-		r := inTurn(func() result {
-			return timeIntake(b.startBaseline("plain-intake", func(c *contender) []string {
-				return []string{b.kafka, c.redis.Address, servers.UniqueName(), strings.Join(topics, ",")}
-			}), load.count)
-		}, redrive("redis"), redrive("sqlite"))
+		r := inTurn(plain("plain-intake"), append(onEachStore(func(store string) result { return timeIntake(b.startIntake(store, topics), load.count) }), plain("batched-intake"))...)
 		remove()
-		t.row("%s\t%d\t%.0f\t%.0f\t%.1f\t%.0f\t%d, %d\t%d, %d", load.name, load.count, r[0].perSecond, r[1].perSecond,
-			r[1].perSecond/r[0].perSecond, r[2].perSecond, r[1].peakMiB, r[2].peakMiB, r[0].redisBytes, r[1].redisBytes)
+		t.row(load.name, load.count, r[0].perSecond, r[3].perSecond, r[1].perSecond, ratio(r[1].perSecond, r[0].perSecond), ratio(r[1].perSecond, r[3].perSecond),
+			r[2].perSecond, peaks(r[1], r[2]), humanize.Comma(r[0].redisBytes)+" / "+humanize.Comma(r[1].redisBytes))
 	}
 	check(t.Flush())
 }
 
 func (b *bench) standardIntake() {
 	b.intake("Intake from Kafka, standard workload", standardBacklog(*letters, 1), standardBacklog(*letters, 6))
+}
+
+func (b *bench) largeIntake() {
+	b.intake("Intake from Kafka, a large backlog", standardBacklog(*large, 6))
 }
 
 func (b *bench) otherIntake() {
@@ -109,7 +125,7 @@ func (b *bench) otherIntake() {
 		r.Value, r.Headers = r.Key, f.Headers()
 	})
 	outage.compression = kgo.ZstdCompression()
-	spread.name, spread.topics = "100 topics", 100
+	spread.name, spread.topics = "500 topics", 500
 
 	b.intake("Intake from Kafka, other inputs",
 		vary("100-byte values", count, func(_ int, r *kgo.Record) { r.Value = r.Value[:100] }),

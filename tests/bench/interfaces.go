@@ -1,3 +1,5 @@
+//go:build real
+
 package main
 
 import (
@@ -25,6 +27,10 @@ func (b *bench) timeOne(c *contender, request string) time.Duration {
 	parts := append(strings.SplitN(request, " ", 3), "")
 	if strings.HasPrefix(request, "/#/") {
 		return b.timeScreen(c.url + request)
+	}
+	if name, isLambda := strings.CutPrefix(parts[0], "lambda:"); isLambda {
+		target, body, _ := strings.Cut(parts[2], " ")
+		return b.callFunction(c, name, parts[1], target, body)
 	}
 	start := time.Now()
 	if parts[0] == "redrive" {
@@ -58,7 +64,7 @@ func (b *bench) largeValue() {
 		new PerformanceObserver((list) => done(Math.max(...list.getEntries().map((task) => task.duration)))).observe({type: "longtask", buffered: true});
 		setTimeout(() => done(0), 200);
 	})`
-	t := newTable("The screen of a letter with a 10 MB value", "value\tuntil it is drawn\tlongest time without input (0 is under 50 ms)")
+	t := newTable("The screen of a letter with a 10 MB value", "Value", "Until it is drawn", "Longest time without input, if over 50 ms")
 	c := b.startRedrive("redis")
 	defer c.stop()
 	defer b.closeBrowser()
@@ -71,7 +77,7 @@ func (b *bench) largeValue() {
 	}{{"JSON", map[string]any{"text": string(order)}}, {"binary", map[string]any{"base64": append(order, 0xff)}}} {
 		l := call[api.Letter](c, http.MethodPost, "/v1/letters", string(must(json.Marshal(map[string]any{"value": value.bytes}))))
 		took := b.timeScreen(c.url + "/#/letters/" + string(must(json.Marshal(l.ID))))
-		t.row("%s\t%v\t%.0f ms", value.name, took.Round(time.Millisecond), browser.Eval[float64](b.page, longestTask))
+		t.row(value.name, took, time.Duration(browser.Eval[float64](b.page, longestTask))*time.Millisecond)
 	}
 	check(t.Flush())
 }

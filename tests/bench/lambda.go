@@ -1,17 +1,15 @@
+//go:build real
+
 package main
 
 import (
-	"bytes"
 	"context"
 	"encoding/base64"
+	"encoding/json"
 	"fmt"
-	"io"
 	"log"
-	"net/http"
-	"net/http/httptest"
 	"os"
-	"os/exec"
-	"strconv"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-lambda-go/events"
@@ -36,88 +34,84 @@ func plainLambda(args []string) {
 					}
 				}
 				check(plainStore(ctx, redis, fmt.Sprintf("%s/%d/%d", r.Topic, r.Partition, r.Offset),
-					fmt.Sprint(fields["kafka_dlt-original-topic"]), fmt.Sprint(fields["kafka_dlt-exception-cause-fqcn"]), fields))
+					fmt.Sprint(fields[topicHeader]), fmt.Sprint(fields[causeHeader]), fields))
 			}
 		}
 		return nil
 	})
 }
 
-// invokeAll is Lambda's runtime API. It starts a function, gives it each event in turn, and returns
-// how long it took to ask for the first, and from then until it asked for one too many.
-func invokeAll(c *contender, payloads [][]byte, program string, args ...string) (startUp, work time.Duration, closeAPI func()) {
-	asked, rest := make(chan time.Time, len(payloads)+1), payloads
-	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodPost {
-			if answer := must(io.ReadAll(r.Body)); !bytes.Equal(answer, []byte("null")) {
-				fmt.Fprintf(os.Stderr, "the function answered %s\n", answer)
-			}
-			w.WriteHeader(http.StatusAccepted)
-			return
-		}
-		if asked <- time.Now(); len(rest) == 0 {
-			<-r.Context().Done()
-			return
-		}
-		payload := rest[0]
-		rest = rest[1:]
-		w.Header().Set("Lambda-Runtime-Aws-Request-Id", "id")
-		w.Header().Set("Lambda-Runtime-Deadline-Ms", strconv.FormatInt(time.Now().Add(time.Minute).UnixMilli(), 10))
-		_, _ = w.Write(payload)
-	}))
-	c.process = exec.Command(program, args...) //nolint:gosec,noctx // stop ends it.
-	c.process.Stderr = os.Stderr
-	c.process.Env = []string{"AWS_LAMBDA_RUNTIME_API=" + api.Listener.Addr().String(), "REDRIVE_STORE=redis://" + c.redis.Address, "REDRIVE_LOG_LEVEL=error"}
-	start := time.Now()
-	check(c.process.Start())
-	times := make([]time.Time, len(payloads)+1)
-	for i := range times {
-		select {
-		case times[i] = <-asked:
-		case <-time.After(time.Minute):
-			log.Panic("the function asks for no event")
-		}
+func (b *bench) startOwnFunction(c *contender, name, store string) *function {
+	if b.functions[name] == "" {
+		b.functions[name] = must(rig.BuildProgram(b.folder, name))
 	}
-	return times[0].Sub(start), times[len(payloads)].Sub(times[0]), api.Close
+	return startFunction(c, []string{"REDRIVE_STORE=" + store, "REDRIVE_TOKEN=" + lambdaToken}, b.functions[name])
+}
+
+const lambdaToken = "bench"
+
+// callFunction gives a request to a function on the contender's store.
+func (b *bench) callFunction(c *contender, name, method, target, body string) time.Duration {
+	if c.functions == nil {
+		c.functions = map[string]*function{}
+	}
+	if c.functions[name] == nil {
+		c.functions[name] = b.startOwnFunction(b.newContender(false), name, c.store)
+	}
+	request := events.APIGatewayV2HTTPRequest{Version: "2.0", Body: body, Headers: map[string]string{"authorization": "Bearer " + lambdaToken}}
+	request.RawPath, request.RawQueryString, _ = strings.Cut(target, "?")
+	request.RequestContext.HTTP.Method, request.RequestContext.DomainName = method, "localhost"
+	event, start := must(json.Marshal(request)), time.Now()
+	answer := c.functions[name].invoke(event)
+	took := time.Since(start)
+	var response events.APIGatewayV2HTTPResponse
+	if check(json.Unmarshal(answer, &response)); response.StatusCode/100 != 2 {
+		log.Panicf("%s %s: %s", method, target, answer)
+	}
+	return took
 }
 
 func (b *bench) timeEvents(payloads [][]byte, count int, isPlain bool) result {
 	c := b.newContender(true)
-	program, args := b.folder+"/ingest", []string(nil)
+	var f *function
 	if isPlain {
-		program, args = must(os.Executable()), []string{"plain-lambda", c.redis.Address}
+		f = startFunction(c, nil, must(os.Executable()), "plain-lambda", c.redis.Address)
+	} else {
+		f = b.startOwnFunction(c, "ingest", "redis://"+c.redis.Address)
 	}
-	_, work, closeAPI := invokeAll(c, payloads, program, args...)
-	defer closeAPI()
-	defer c.stop()
+	defer f.stop()
+	start := time.Now()
+	for _, payload := range payloads {
+		f.invoke(payload)
+	}
+	work := time.Since(start)
 	c.stored = func() int64 {
 		if isPlain {
 			return must(c.redis.Client.ZCard(context.Background(), plainIndex).Result())
 		}
-		reader := &contender{url: c.url}
-		reader.start(b.redrive, "serve", "--listen", c.address(), "--store", "redis://"+c.redis.Address, "--log-level", "error").awaitListening()
-		defer reader.end()
-		return reader.stats().Open
+		reader := b.serve(b.newContender(false), "redis://"+c.redis.Address)
+		defer reader.stop()
+		reader.awaitListening()
+		return reader.stored()
 	}
-	return c.finish(count, float64(count)/work.Seconds())
+	return c.finish(count, float64(len(payloads))/work.Seconds())
 }
 
 func (b *bench) lambda() {
-	t := newTable("Lambda functions, from exec to the first request for an event", "function\tstart-up ms\tMiB after a scheduled event")
+	t := newTable("Lambda functions, from exec to the first request for an event", "Function", "Start-up", "MiB after a scheduled event")
 	for _, name := range []string{"ingest", "retry", "list", "alert"} {
-		program := must(rig.BuildProgram(b.folder, name))
 		r := inTurn(func() result {
 			c := b.newContender(true)
-			startUp, _, closeAPI := invokeAll(c, [][]byte{[]byte(workload.ScheduledEvent)}, program)
-			defer closeAPI()
-			defer c.stop()
-			return result{perSecond: 1 / startUp.Seconds(), peakMiB: c.peakMiB()}
+			f := b.startOwnFunction(c, name, "redis://"+c.redis.Address)
+			defer f.stop()
+			f.invoke([]byte(workload.ScheduledEvent))
+			return result{perSecond: 1 / f.startUp.Seconds(), peakMiB: c.peakMiB()}
 		})[0]
-		t.row("%s\t%.0f\t%d", name, 1000/r.perSecond, r.peakMiB)
+		t.row("`"+name+"`", r.each(), r.peakMiB)
 	}
 	check(t.Flush())
 
-	t = newTable("Lambda intake, standard workload", "records an event\tevents\tplain ms\tRedrive ms\tratio\tpeak MiB")
+	t = newTable("Lambda intake, standard workload", "Records in an event", "Events", "Plain", "Redrive", "Ratio", "Peak MiB")
 	for _, size := range []int{1, 100, 1000} {
 		payloads := make([][]byte, min(*letters/10/size+1, 2000))
 		for i := range payloads {
@@ -130,8 +124,7 @@ func (b *bench) lambda() {
 		}
 		count := size * len(payloads)
 		r := inTurn(func() result { return b.timeEvents(payloads, count, true) }, func() result { return b.timeEvents(payloads, count, false) })
-		each := 1000 * float64(size)
-		t.row("%d\t%d\t%.1f\t%.1f\t%.1f\t%d", size, len(payloads), each/r[0].perSecond, each/r[1].perSecond, r[1].perSecond/r[0].perSecond, r[1].peakMiB)
+		t.row(size, len(payloads), r[0].each(), r[1].each(), ratio(r[1].perSecond, r[0].perSecond), r[1].peakMiB)
 	}
 	check(t.Flush())
 }

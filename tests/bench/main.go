@@ -1,15 +1,17 @@
+//go:build real
+
 // Command bench measures Redrive against plain programs that do the same job, on real servers.
 // Each figure is the median of some rounds, in which the contenders run in turn.
 package main
 
 import (
+	"cmp"
 	"flag"
-	"fmt"
 	"log"
 	"os"
 	"regexp"
 	"slices"
-	"text/tabwriter"
+	"time"
 
 	"github.com/redrive/redrive/tests/browser"
 	"github.com/redrive/redrive/tests/rig"
@@ -27,6 +29,8 @@ type bench struct {
 	kafka   string
 	redrive string
 	folder  string
+	// functions has the Lambda functions that have been built.
+	functions map[string]string
 	// page is nil until a screen is timed.
 	page *browser.Page
 }
@@ -38,7 +42,7 @@ func main() {
 		baselines[flag.Arg(0)](flag.Args()[1:])
 		return
 	}
-	b := &bench{kafka: os.Getenv("REDRIVE_TEST_KAFKA"), folder: must(os.MkdirTemp("", "redrive-bench-"))}
+	b := &bench{kafka: os.Getenv("REDRIVE_TEST_KAFKA"), folder: must(os.MkdirTemp("", "redrive-bench-")), functions: map[string]string{}}
 	defer os.RemoveAll(b.folder)
 	if b.kafka == "" {
 		log.Panic("REDRIVE_TEST_KAFKA is not set; run: task bench")
@@ -51,6 +55,11 @@ func main() {
 	}{
 		{"intake", b.standardIntake},
 		{"shapes", b.otherIntake},
+		{"million", b.largeIntake},
+		{"distant", b.distantRedis},
+		{"trickle", b.trickle},
+		{"memory", b.memory},
+		{"queues", b.queues},
 		{"push", b.push},
 		{"replay", b.replay},
 		{"send", b.send},
@@ -67,22 +76,9 @@ func main() {
 	}
 }
 
-// table prints its rows when it is flushed.
-type table struct {
-	*tabwriter.Writer
-}
-
-func newTable(title, columns string) table {
-	fmt.Fprintf(os.Stdout, "\n%s\n", title)
-	t := table{tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)}
-	t.row("%s", columns)
-	return t
-}
-
-func (t table) row(format string, args ...any) { fmt.Fprintf(t, format+"\n", args...) }
-
 // inTurn runs each contender once a round, and returns each one's median result by speed.
-func inTurn(contenders ...func() result) []result {
+func inTurn(first func() result, others ...func() result) []result {
+	contenders := append([]func() result{first}, others...)
 	all := make([][]result, len(contenders))
 	for range *rounds {
 		for i, run := range contenders {
@@ -91,7 +87,7 @@ func inTurn(contenders ...func() result) []result {
 	}
 	medians := make([]result, len(all))
 	for i, results := range all {
-		slices.SortFunc(results, func(a, b result) int { return int(a.perSecond - b.perSecond) })
+		slices.SortFunc(results, func(a, b result) int { return cmp.Compare(a.perSecond, b.perSecond) })
 		medians[i] = results[len(results)/2]
 		for _, r := range results {
 			medians[i].peakMiB = max(medians[i].peakMiB, r.peakMiB)
@@ -100,11 +96,30 @@ func inTurn(contenders ...func() result) []result {
 	return medians
 }
 
-type result struct {
-	perSecond  float64
-	peakMiB    int64
-	redisBytes int64
+// onEachStore gives the contenders on Redis and on SQLite.
+func onEachStore(run func(store string) result) []func() result {
+	return []func() result{func() result { return run("redis") }, func() result { return run("sqlite") }}
 }
+
+func medianOf(count int, do func(n int)) time.Duration {
+	times := make([]time.Duration, count)
+	for n := range times {
+		start := time.Now()
+		do(n)
+		times[n] = time.Since(start)
+	}
+	slices.Sort(times)
+	return times[count/2]
+}
+
+type result struct {
+	// thenPerSecond is for a second piece of work in the same run.
+	perSecond, thenPerSecond float64
+	peakMiB                  int64
+	redisBytes               int64
+}
+
+func (r result) each() time.Duration { return time.Duration(float64(time.Second) / r.perSecond) }
 
 // A benchmark that cannot verify its work must not print a figure, so every failure ends it.
 func check(err error) {

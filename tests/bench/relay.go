@@ -1,3 +1,5 @@
+//go:build real
+
 package main
 
 import (
@@ -27,7 +29,7 @@ func (b *bench) startRelay(sections string) *contender {
 }
 
 func (b *bench) send() {
-	t := newTable("Relay, sends to 6 partitions, acks=all", "connections\tkeyed\tbytes\trecords\tplain/s\tRedrive/s\tratio\tpeak MiB")
+	t := newTable("Relay, sends to 6 partitions, acks=all", "Connections", "Keyed", "Bytes", "Records", "Plain", "Redrive", "Ratio", "Peak MiB")
 	client := b.connect()
 	defer client.Close()
 	for _, load := range []struct {
@@ -58,7 +60,7 @@ func (b *bench) send() {
 			return timeSends(b.startRelay(fmt.Sprintf("producers: {kafka: [{id: orders, topic: %s, auth: {anon: true}}]}", topic[0])))
 		})
 		remove()
-		t.row("%d\t%v\t%d\t%d\t%.0f\t%.0f\t%.2f\t%d", load.connections, load.keyed, load.size, load.count, r[0].perSecond, r[1].perSecond, r[1].perSecond/r[0].perSecond, r[1].peakMiB)
+		t.row(load.connections, load.keyed, load.size, load.count, r[0].perSecond, r[1].perSecond, ratio(r[1].perSecond, r[0].perSecond), r[1].peakMiB)
 	}
 	check(t.Flush())
 }
@@ -97,7 +99,7 @@ func timeDeliveries(count int, pause time.Duration, start func(url string) *cont
 }
 
 func (b *bench) deliver() {
-	t := newTable("Relay, deliveries", "input\tconcurrency\trecords\tplain/s\tRedrive/s\tratio\tpeak MiB")
+	t := newTable("Relay, deliveries", "Input", "`concurrency`", "Records", "Plain", "Redrive", "Ratio", "Peak MiB")
 	for _, load := range []struct {
 		name                                 string
 		partitions, concurrency, size, count int
@@ -124,7 +126,7 @@ func (b *bench) deliver() {
 			})
 		})
 		remove()
-		t.row("%s\t%d\t%d\t%.0f\t%.0f\t%.2f\t%d", load.name, load.concurrency, load.count, r[0].perSecond, r[1].perSecond, r[1].perSecond/r[0].perSecond, r[1].peakMiB)
+		t.row(load.name, load.concurrency, load.count, r[0].perSecond, r[1].perSecond, ratio(r[1].perSecond, r[0].perSecond), r[1].peakMiB)
 	}
 	check(t.Flush())
 }

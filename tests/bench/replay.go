@@ -1,3 +1,5 @@
+//go:build real
+
 package main
 
 import (
@@ -29,7 +31,7 @@ func plainRequeuer(args []string) {
 	check(must(requeuer.NewRequeuer(requeuer.Config{
 		Subscriber: plainSubscriber(args[0], args[1]), SubscribeTopic: args[2], Publisher: publisher,
 		GeneratePublishTopic: func(p requeuer.GeneratePublishTopicParams) (string, error) {
-			return p.Message.Metadata.Get("kafka_dlt-original-topic"), nil
+			return p.Message.Metadata.Get(topicHeader), nil
 		},
 	}, watermill.NopLogger{})).Run(context.Background()))
 }
@@ -68,7 +70,7 @@ func (c *contender) runJob(request string) (letters int64, took time.Duration) {
 }
 
 func (b *bench) replay() {
-	t := newTable("Bulk replay to a topic of 6 partitions, acks=all", "input\tletters\tRequeuer/s\tRedis/s\tratio\tSQLite/s\tpeak MiB (Redis, SQLite)")
+	t := newTable("Bulk replay to a topic of 6 partitions, acks=all", "Input", "Letters", "Requeuer", "Redis", "Ratio", "SQLite", "Peak MiB")
 	client := b.connect()
 	defer client.Close()
 	sized := func(name string, count, size int) backlog {
@@ -79,7 +81,7 @@ func (b *bench) replay() {
 		return load
 	}
 	for _, load := range []backlog{
-		standardBacklog(*letters, 1), standardBacklog(*letters, 6), sized("100 keys, 200-byte values", *letters/2, 200), sized("100 KB values", *letters/50, 100_000),
+		standardBacklog(*letters, 1), standardBacklog(*letters, 6), sized("100 keys, 100-byte values", *letters/2, 100), sized("500 KB values", *letters/200, 500_000),
 	} {
 		origin, removeOrigin := b.fill(standardBacklog(0, 6))
 		source, removeSource := b.fill(failedIn(origin[0], load))
@@ -116,7 +118,7 @@ func (b *bench) replay() {
 		}), redrive("redis"), redrive("sqlite"))
 		removeSource()
 		removeOrigin()
-		t.row("%s\t%d\t%.0f\t%.0f\t%.1f\t%.0f\t%d, %d", load.name, load.count, r[0].perSecond, r[1].perSecond, r[1].perSecond/r[0].perSecond, r[2].perSecond, r[1].peakMiB, r[2].peakMiB)
+		t.row(load.name, load.count, r[0].perSecond, r[1].perSecond, ratio(r[1].perSecond, r[0].perSecond), r[2].perSecond, peaks(r[1], r[2]))
 	}
 	check(t.Flush())
 }

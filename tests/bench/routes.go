@@ -1,7 +1,8 @@
+//go:build real
+
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"log"
@@ -14,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/redrive/redrive/internal/api"
@@ -41,7 +43,12 @@ func (b *bench) routes() {
 		routes = append(routes, route{request: request, calls: calls, first: 1})
 	}
 	toCallback := route{`POST /v1/letters/{n}/replay {"to": {"endpoint": "callback"}}`, calls, calls + 1, ", to a callback"}
-	routes = append(routes, toCallback)
+	routes = append(routes, toCallback, route{request: `POST /v1/letters {"value": {"text": "x"}}`, calls: calls})
+	for _, request := range []string{
+		"lambda:list GET /v1/letters", "lambda:list GET /v1/groups", "lambda:retry POST /v1/letters/7{n}/drop", `lambda:ingest POST /v1/letters {"value": null}`,
+	} {
+		routes = append(routes, route{request: request, calls: 90, first: 10})
+	}
 	const commands, screens = 21, 11
 	for _, command := range []string{
 		"groups", "groups {group}", "ls", "ls --group {group} --since 1d", "show {n}", "stats", "push --value x", "replay {n}", "drop 8{n} --yes", "restore 8{n} --yes",
@@ -56,11 +63,13 @@ func (b *bench) routes() {
 	for _, screen := range []string{"", "groups/{group}", "letters", "letters?topic={origin}&state=all", "letters/{n}", "jobs", "jobs/1", "alerts", "rules", "audit"} {
 		routes = append(routes, route{request: "/#/" + screen, calls: screens, first: 1})
 	}
-	var rows bytes.Buffer
-	b.timeRoutes("Routes, commands and screens, median time of one", []int{1000, *large}, routes, 2*calls+commands,
-		func(store string, c *contender) { b.timeWholeStore(&rows, store, c) })
-	t := newTable("Work on the whole of the large store", "work\tstore\tletters\tletters/s\tpeak MiB")
-	must(rows.WriteTo(t))
+	whole := map[string][]wholeStoreWork{}
+	b.timeRoutes("Routes, commands and screens, median time of one", []int{1000, *letters, *large}, routes, 2*calls+commands,
+		func(store string, c *contender, source string) { whole[store] = b.timeWholeStore(store, c, source) })
+	t := newTable("Work on the whole of the large store, letters a second", "Work", "Letters", "Redis", "SQLite", "Peak MiB")
+	for i, work := range whole["redis"] {
+		t.row(work.name, work.letters, work.perSecond, whole["sqlite"][i].perSecond, peaks(work.result, whole["sqlite"][i].result))
+	}
 	check(t.Flush())
 }
 
@@ -83,13 +92,13 @@ func (b *bench) olderRoutes() {
 		{`POST /api/dlq/reprocess {"dltTopic": "{source}", "mainTopic": "{origin}", "maxRecords": 2}`, writes, 1, ", 2 letters"},
 		{fmt.Sprintf(`POST /dlq/push {"message": %s, "exception": %s}`, value, stack), reads, 1, ""},
 		{fmt.Sprintf(`POST /api/dead-letters {"service": "s{n}", "topic": "t", "payload": %s, "exceptionInfo": %s}`, value, stack), reads, 1, ""},
-	}, 4*writes, func(string, *contender) {})
+	}, 4*writes, func(string, *contender, string) {})
 }
 
 // timeRoutes calls a small and a large store in turn, so that both meet the same machine.
 // It verifies that the routes replayed so many letters, and then hands on the large store.
-func (b *bench) timeRoutes(title string, sizes []int, routes []route, replays int, then func(store string, large *contender)) {
-	t := newTable(title, fmt.Sprintf("route\tstore\t%d letters\t%d letters\tratio\tpeak MiB so far", sizes[0], sizes[1]))
+func (b *bench) timeRoutes(title string, sizes []int, routes []route, replays int, then func(store string, large *contender, source string)) {
+	columns, cells := []any{"Route"}, make([][]any, len(routes))
 	origin, remove := b.fill(standardBacklog(0, 6))
 	defer remove()
 	callback := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
@@ -99,7 +108,7 @@ func (b *bench) timeRoutes(title string, sizes []int, routes []route, replays in
 
 	var sources []string
 	for _, size := range sizes {
-		load := failedIn(origin[0], standardBacklog(size, 1))
+		load := failedIn(origin[0], standardBacklog(size, 6))
 		load.compression = kgo.Lz4Compression()
 		filled, remove := b.fill(load)
 		defer remove()
@@ -111,10 +120,21 @@ func (b *bench) timeRoutes(title string, sizes []int, routes []route, replays in
 			stores[i] = b.startRedrive(store, "--config", config, "--kafka", b.kafka, "--topics", sources[i])
 			stores[i].awaitStored(size)
 		}
-		for _, r := range routes {
+		columns = append(columns, fmt.Sprint(store, ", ", humanize.Comma(int64(sizes[0]))))
+		for _, size := range sizes[1:] {
+			columns = append(columns, size)
+		}
+		columns = append(columns, "Ratio")
+		for i, r := range routes {
+			if store == "sqlite" && strings.HasPrefix(r.request, "lambda:") {
+				cells[i] = append(cells[i], slices.Repeat([]any{""}, len(sizes)+1)...)
+				continue
+			}
 			times := b.time(r, stores, sources, origin[0])
-			name, _, _ := strings.Cut(r.request, ` {"`)
-			t.row("%s%s\t%s\t%v\t%v\t%.1f\t%d, %d", name, r.note, store, times[0], times[1], float64(times[1])/float64(times[0]), stores[0].peakMiB(), stores[1].peakMiB())
+			for _, took := range times {
+				cells[i] = append(cells[i], took)
+			}
+			cells[i] = append(cells[i], ratio(times[len(times)-1], times[0]))
 		}
 		for _, c := range stores {
 			if got := c.stats().Replayed; got != int64(replays) {
@@ -122,9 +142,17 @@ func (b *bench) timeRoutes(title string, sizes []int, routes []route, replays in
 			}
 		}
 		b.closeBrowser()
-		stores[0].stop()
-		then(store, stores[1])
-		stores[1].stop()
+		last := len(stores) - 1
+		for _, c := range stores[:last] {
+			c.stop()
+		}
+		then(store, stores[last], sources[last])
+		stores[last].stop()
+	}
+	t := newTable(title, columns...)
+	for i, r := range routes {
+		name, _, _ := strings.Cut(r.request, ` {"`)
+		t.row(append([]any{"`" + name + "`" + r.note}, cells[i]...)...)
 	}
 	check(t.Flush())
 }
