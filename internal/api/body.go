@@ -14,8 +14,8 @@ import (
 
 const (
 	bodyReadTimeout = 30 * time.Second
-	// A client that reads nothing for this long is cut off.
-	streamStall = time.Minute
+	// A client that does not read so much in this time is cut off.
+	writeStep, streamStall = 256 << 10, time.Minute
 )
 
 var errBrokenBody = errors.New("the body broke off, or came too slowly")
@@ -39,19 +39,21 @@ func awaitRoom(account *budget.Account, w http.ResponseWriter, r *http.Request, 
 			io.Closer
 		}{io.MultiReader(&start, rest), rest}
 	}(r.Body)
-	for _, size := range []int64{budget.Free, min(budget.Ordinary, limit)} {
-		if err := account.HoldBody(r.Context(), size); err != nil {
-			return err
-		}
+	// readTo returns the limit for a body that goes on.
+	readTo := func(size int64) (int64, error) {
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyReadTimeout))
 		if _, err := start.ReadFrom(io.LimitReader(r.Body, size+1-int64(start.Len()))); err != nil {
-			return errBrokenBody
+			return 0, errBrokenBody
 		}
-		if int64(start.Len()) <= size {
-			return account.HoldBody(r.Context(), int64(start.Len()))
+		if int64(start.Len()) > size {
+			return limit, nil
 		}
+		return int64(start.Len()), nil
 	}
-	return account.HoldBody(r.Context(), limit)
+	if size, err := readTo(budget.Free); err != nil || size <= budget.Free {
+		return err
+	}
+	return account.HoldUnsized(r.Context(), func() (int64, error) { return readTo(min(budget.Ordinary, limit)) })
 }
 
 // readBody returns an empty body as an empty value, and never as a tombstone.
@@ -79,11 +81,15 @@ type patientWriter struct {
 	hasBegun bool
 }
 
-func (p *patientWriter) Write(data []byte) (int, error) {
-	// Not every server that Redrive is mounted on has deadlines.
-	_ = http.NewResponseController(p.ResponseWriter).SetWriteDeadline(time.Now().Add(streamStall))
-	p.hasBegun = true
-	return p.ResponseWriter.Write(data)
+func (p *patientWriter) Write(data []byte) (written int, err error) {
+	for p.hasBegun = true; err == nil && written < len(data); {
+		// Not every server that Redrive is mounted on has deadlines.
+		_ = http.NewResponseController(p.ResponseWriter).SetWriteDeadline(time.Now().Add(streamStall))
+		var n int
+		n, err = p.ResponseWriter.Write(data[written:min(written+writeStep, len(data))])
+		written += n
+	}
+	return written, err
 }
 
 // Unwrap is for http.ResponseController.

@@ -19,3 +19,12 @@ func FuzzBodies(f *testing.F) {
 		}
 	})
 }
+
+func FuzzOpaquePushes(f *testing.F) {
+	f.Add([]byte(`{"message": "a\u00e9\ud800", "exception": "b"}`))
+	f.Fuzz(func(t *testing.T, body []byte) {
+		if message, _, err := readOpaquePush(body); err == nil {
+			require.NotNil(t, message)
+		}
+	})
+}

@@ -8,6 +8,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/redrive/redrive/internal/auth"
+	"github.com/redrive/redrive/internal/budget"
 )
 
 // Session is who is calling, and how to sign in.
@@ -69,7 +70,8 @@ func (a *API) addSession() {
 	step := func(id, route, summary, description string) huma.Operation {
 		op := operation("Signing in", id, route, summary, description, http.StatusForbidden, http.StatusServiceUnavailable)
 		if op.Method == http.MethodPost {
-			op.MaxBodyBytes, op.Errors = maxActionBytes, append(op.Errors, http.StatusUnauthorized)
+			// A stranger must not hold room that others wait for.
+			op.MaxBodyBytes, op.Errors = budget.Free, append(op.Errors, http.StatusUnauthorized)
 		}
 		return op
 	}

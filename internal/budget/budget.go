@@ -15,8 +15,8 @@ const (
 	Free     = 16 << 10
 	Ordinary = 1 << 20
 
-	ordinaryRoom, largeRoom = 12 << 20, 32 << 20
-	patience                = 20 * time.Second
+	ordinaryRoom, largeRoom, unsizedRoom = 12 << 20, 32 << 20, 8 << 20
+	patience                             = 20 * time.Second
 )
 
 // ErrBusy means that there was no room in time.
@@ -24,22 +24,21 @@ var ErrBusy = errors.New("too many large requests are under way; try again")
 
 // Budget is shared by the requests of one process. It counts bytes of letters, each of which takes several while it is encoded.
 type Budget struct {
-	ordinary, large *semaphore.Weighted
+	ordinary, large, unsized *semaphore.Weighted
 }
 
 // New returns a budget that is all free.
 func New() *Budget {
-	return &Budget{semaphore.NewWeighted(ordinaryRoom), semaphore.NewWeighted(largeRoom)}
+	return &Budget{semaphore.NewWeighted(ordinaryRoom), semaphore.NewWeighted(largeRoom), semaphore.NewWeighted(unsizedRoom)}
 }
 
 // Account is what one request holds.
 type Account struct {
 	budget *Budget
 
-	mu   sync.Mutex
-	body int64
-	pool *semaphore.Weighted
-	held int64
+	mu         sync.Mutex
+	body, held int64
+	pool       *semaphore.Weighted
 }
 
 type accountKey struct{}
@@ -50,10 +49,32 @@ func (b *Budget) Open(ctx context.Context) (context.Context, *Account) {
 	return context.WithValue(ctx, accountKey{}, a), a
 }
 
+// Apart opens an account for one of several loads that a request makes side by side.
+func Apart(ctx context.Context) (_ context.Context, closeAccount func()) {
+	if a, found := ctx.Value(accountKey{}).(*Account); found {
+		ctx, a = a.budget.Open(ctx)
+		return ctx, a.Close
+	}
+	return ctx, func() {}
+}
+
 // HoldBody waits for room for the request's body.
 func (a *Account) HoldBody(ctx context.Context, bytes int64) error {
 	a.body = bytes
 	return a.hold(ctx, 0)
+}
+
+// HoldUnsized is for a body of unknown length. Measure may read Ordinary bytes of it, which count until there is room for what it returns.
+func (a *Account) HoldUnsized(ctx context.Context, measure func() (bytes int64, err error)) error {
+	if err := acquire(ctx, a.budget.unsized, Ordinary); err != nil {
+		return err
+	}
+	defer a.budget.unsized.Release(Ordinary)
+	bytes, err := measure()
+	if err != nil {
+		return err
+	}
+	return a.HoldBody(ctx, bytes)
 }
 
 // Hold waits for room for letters that are about to be loaded, in place of those that were loaded before.
@@ -76,22 +97,23 @@ func (a *Account) hold(ctx context.Context, bytes int64) error {
 	} else if bytes > Ordinary {
 		pool, bytes = a.budget.large, min(bytes, largeRoom)
 	}
-	if !pool.TryAcquire(bytes) {
-		ctx, cancel := context.WithTimeout(ctx, patience)
-		defer cancel()
-		if pool.Acquire(ctx, bytes) != nil {
-			return ErrBusy
-		}
+	if err := acquire(ctx, pool, bytes); err != nil {
+		return err
 	}
 	a.pool, a.held = pool, bytes
 	return nil
 }
 
-func (a *Account) release() {
-	if a.pool != nil {
-		a.pool.Release(a.held)
-		a.pool = nil
+func acquire(ctx context.Context, pool *semaphore.Weighted, bytes int64) error {
+	if pool.TryAcquire(bytes) {
+		return nil
 	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if pool.Acquire(ctx, bytes) != nil {
+		return ErrBusy
+	}
+	return nil
 }
 
 // Close gives back what is held.
@@ -99,4 +121,11 @@ func (a *Account) Close() {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.release()
+}
+
+func (a *Account) release() {
+	if a.pool != nil {
+		a.pool.Release(a.held)
+		a.pool = nil
+	}
 }

@@ -68,17 +68,20 @@ func (h *Handler) Diffs(ctx context.Context, j *Job, preview *Preview) ([]retry.
 	if repair == nil {
 		return nil, err
 	}
-	samples, err := h.Store.Load(ctx, preview.Samples, store.Whole)
 	var diffs []retry.Diff
 	for _, id := range preview.Samples {
-		if samples[id] == nil {
+		sample, err := h.Store.GetIfThere(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		if sample == nil {
 			continue
 		}
-		if diff, err := h.Retry.Diff(samples[id], repair); err == nil {
+		if diff, err := h.Retry.Diff(sample, repair); err == nil {
 			diffs = append(diffs, diff)
 		}
 	}
-	return diffs, err
+	return diffs, nil
 }
 
 // DroppedBy selects the letters whose last change was a drop by the job.

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/redrive/redrive/internal/budget"
 	"github.com/redrive/redrive/internal/fingerprint"
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/search"
@@ -119,6 +120,8 @@ func (h *Handler) describe(ctx context.Context, ids []string, state letter.State
 	sampling.SetLimit(samplesAtOnce)
 	for i, id := range ids {
 		sampling.Go(func() error {
+			ctx, closeAccount := budget.Apart(ctx)
+			defer closeAccount()
 			sample, err := h.sample(ctx, letter.Selection{State: state, Group: id}, samples[id])
 			if sample != nil {
 				groups[i] = Group{Group: counted[i], Title: fingerprint.TitleOfGroup(id, sample.Failure()), Trend: trends[i], Sample: startOf(sample)}
@@ -140,8 +143,7 @@ func startOf(l *letter.Letter) *letter.Letter {
 
 func (h *Handler) sample(ctx context.Context, selection letter.Selection, known letter.ID) (*letter.Letter, error) {
 	if known != 0 {
-		found, err := h.Store.Load(ctx, []letter.ID{known}, store.Whole)
-		return found[known], err
+		return h.Store.GetIfThere(ctx, known)
 	}
 	page, err := h.Store.List(ctx, store.Query{Select: selection, Limit: 1, Part: store.Whole})
 	if len(page.Letters) == 0 {

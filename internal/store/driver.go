@@ -39,6 +39,8 @@ type Driver interface {
 
 	// EachRow visits the sequence number of every row, some at a time and in any order.
 	EachRow(ctx context.Context, shard int, visit func(seqs []int64) error) error
+	// EachEntry does that for the keys and values of a table, which come in pairs.
+	EachEntry(ctx context.Context, shard int, table Table, visit func(pairs []string) error) error
 	// EachPosting does that for every entry of every index. A term whose state is zero counts for any state.
 	EachPosting(ctx context.Context, shard int, visit func([]Posting) error) error
 
@@ -135,6 +137,9 @@ type Range struct {
 
 // Table is a map from keys to values within a shard.
 type Table string
+
+// Sequence holds the highest sequence number under LastKey, and the time of its row.
+const Sequence Table = "sequence"
 
 // Identities maps each identity to a sequence number, in decimal. Insert fills it.
 const Identities Table = "identities"

@@ -35,6 +35,15 @@ func (r *Repository) Get(ctx context.Context, id letter.ID) (*letter.Letter, err
 	return found[id], nil
 }
 
+// GetIfThere returns nil for a letter that is not there, or has been purged.
+func (r *Repository) GetIfThere(ctx context.Context, id letter.ID) (*letter.Letter, error) {
+	l, err := r.Get(ctx, id)
+	if errors.Is(err, letter.ErrNotFound) || errors.Is(err, letter.ErrPurged) {
+		return nil, nil
+	}
+	return l, err
+}
+
 // withContent loads letters again, whole, once the request that wants them has room for that.
 func (r *Repository) withContent(ctx context.Context, statuses []*letter.Letter) (map[letter.ID]*letter.Letter, error) {
 	bytes := 0

@@ -10,6 +10,11 @@ import (
 // is left out if its letters have changed meanwhile.
 func (r *Repository) Rebuild(ctx context.Context) (Verification, error) {
 	return r.verify(ctx, func(ctx context.Context, v *verifier) error {
+		if len(v.Lost) > 0 {
+			if err := v.driver.Apply(ctx, v.number, &v.dangling); err != nil {
+				return err
+			}
+		}
 		if v.Miscounted > 0 {
 			if _, err := v.driver.ApplyIf(ctx, v.number, changesTable, changesKey, v.changes, &v.corrections); err != nil {
 				return err

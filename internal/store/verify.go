@@ -19,6 +19,8 @@ type Verification struct {
 	Letters int64
 	// Damaged letters cannot be read, and no repair brings them back.
 	Damaged []letter.ID
+	// Lost letters are gone, and have left identities that would keep their records from being stored again.
+	Lost []letter.ID
 	// These count entries of indexes, identities and counters.
 	Stale, Missing, Unidentified, Miscounted int64
 	// WasBusy means that letters changed meanwhile. Then any of those counts may be wrong, and no counter is repaired.
@@ -26,7 +28,9 @@ type Verification struct {
 }
 
 // IsSound reports whether there is nothing to repair.
-func (v *Verification) IsSound() bool { return v.Stale+v.Missing+v.Unidentified+v.Miscounted == 0 }
+func (v *Verification) IsSound() bool {
+	return v.Stale+v.Missing+v.Unidentified+v.Miscounted == 0 && len(v.Lost) == 0
+}
 
 // Verify reads every letter and every index entry, and changes nothing.
 func (r *Repository) Verify(ctx context.Context) (Verification, error) {
@@ -44,7 +48,8 @@ func (r *Repository) verify(ctx context.Context, then func(context.Context, *ver
 			return found, driverError("verify", err)
 		}
 		found = Verification{
-			Letters: found.Letters + v.Letters, Damaged: append(found.Damaged, v.Damaged...), Stale: found.Stale + v.Stale, Missing: found.Missing + v.Missing,
+			Letters: found.Letters + v.Letters, Damaged: append(found.Damaged, v.Damaged...), Lost: append(found.Lost, v.Lost...),
+			Stale: found.Stale + v.Stale, Missing: found.Missing + v.Missing,
 			Unidentified: found.Unidentified + v.Unidentified, Miscounted: found.Miscounted + v.Miscounted, WasBusy: found.WasBusy || v.WasBusy,
 		}
 		if err := then(ctx, v); err != nil {
@@ -65,6 +70,9 @@ type verifier struct {
 	expected Effects
 	// corrections would set each counter that is wrong.
 	corrections Effects
+	// dangling would remove the identities of lost letters.
+	dangling Effects
+	lastSeq  int64
 }
 
 func (v *verifier) run(ctx context.Context) error {
@@ -88,6 +96,9 @@ func (v *verifier) run(ctx context.Context) error {
 		return err
 	})
 	if err != nil {
+		return err
+	}
+	if err := v.findLost(ctx); err != nil {
 		return err
 	}
 	// Fewer than none are missing where some are there twice.
@@ -123,6 +134,7 @@ func (v *verifier) eachLetter(ctx context.Context, part Part, visit func([]*lett
 func (v *verifier) expect(letters []*letter.Letter) {
 	clear(v.traces.known)
 	for _, l := range letters {
+		v.lastSeq = max(v.lastSeq, v.seq(l.ID))
 		if v.Letters++; l.Content != nil && l.Damaged {
 			v.Damaged = append(v.Damaged, l.ID)
 		}
@@ -139,6 +151,28 @@ func (v *verifier) expect(letters []*letter.Letter) {
 			v.expected.countFrames(&v.traces, l.Failures, +1)
 		}
 	}
+}
+
+func (v *verifier) findLost(ctx context.Context) error {
+	err := v.driver.EachEntry(ctx, v.number, Identities, func(pairs []string) error {
+		seqs := make([]int64, len(pairs)/2)
+		for i := range seqs {
+			seqs[i], _ = strconv.ParseInt(pairs[2*i+1], 10, 64)
+		}
+		if len(seqs) == 0 {
+			return nil
+		}
+		rows, err := v.driver.Rows(ctx, v.number, seqs, StatusOnly)
+		for i, row := range rows {
+			if row.Head == nil && err == nil {
+				v.Lost = append(v.Lost, v.id(row.Seq))
+				v.dangling.put(Identities, pairs[2*i], nil)
+			}
+		}
+		return err
+	})
+	v.Lost = slices.Compact(slices.Sorted(slices.Values(v.Lost)))
+	return err
 }
 
 // missingIdentities returns what would put them back.
@@ -202,6 +236,14 @@ func (p Posting) isOf(index letter.Index) bool {
 
 // compareCounters leaves out those that count what has ever happened, since purged letters no longer show that.
 func (v *verifier) compareCounters(ctx context.Context) error {
+	last, err := v.driver.Get(ctx, v.number, Sequence, []string{LastKey})
+	if err != nil {
+		return err
+	}
+	if stored, _ := strconv.ParseInt(string(last[0]), 10, 64); stored < v.lastSeq {
+		v.Miscounted++
+		v.corrections.raise(Sequence, LastKey, v.lastSeq)
+	}
 	v.tally.addTo(&v.expected)
 	tables := []Table{openDaysTable, openHoursTable}
 	if len(v.Damaged) == 0 {

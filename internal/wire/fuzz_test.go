@@ -1,7 +1,10 @@
 package wire
 
 import (
+	"bufio"
+	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/stretchr/testify/require"
 )
@@ -21,5 +24,17 @@ func FuzzBytesAndDurations(f *testing.F) {
 			require.NoError(t, err)
 			require.Equal(t, length, again)
 		}
+	})
+}
+
+func FuzzLines(f *testing.F) {
+	f.Add("a\r\n\nb")
+	f.Fuzz(func(t *testing.T, text string) {
+		lines, plain := Lines(iotest.HalfReader(strings.NewReader(text)), 1<<20), bufio.NewScanner(strings.NewReader(text))
+		for plain.Scan() {
+			require.True(t, lines.Scan())
+			require.Equal(t, plain.Text(), lines.Text())
+		}
+		require.True(t, plain.Err() != nil || !lines.Scan())
 	})
 }

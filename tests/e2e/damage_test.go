@@ -73,6 +73,6 @@ func TestADeepCheckNamesDamagedLetters(t *testing.T) {
 	s.fail(text("k", "1"), text("k", "2"), text("k", "3"))
 	s.AwaitCount(3)
 	s.damage("bodies", "2")
-	rig.NewShell(t, "").Fails(1, "1 cannot be read: 2", "check", "--repair", "--store", s.config.Store)
+	rig.NewShell(t, "").Fails(1, "unreadable (1): 2", "check", "--repair", "--store", s.config.Store)
 	assert.Len(t, s.List(""), 3)
 }

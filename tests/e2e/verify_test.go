@@ -2,6 +2,7 @@ package e2e_test
 
 import (
 	"database/sql"
+	"net/http"
 	"net/url"
 	"path/filepath"
 	"testing"
@@ -31,7 +32,7 @@ func spoiledRedis(t *testing.T) (store string, remember, spoil func()) {
 		}
 		return all
 	}
-	derived := []string{"index", "firsts", "counts-*", "open-*", "frame-uses"}
+	derived := []string{"index", "firsts", "counts-*", "open-*", "frame-uses", "sequence"}
 	return store, func() {
 			for _, key := range keys(derived...) {
 				require.NoError(t, redis.Copy(ctx, key, key+".old", 0, false).Err())
@@ -44,21 +45,22 @@ func spoiledRedis(t *testing.T) (store string, remember, spoil func()) {
 		}
 }
 
+func executor(t *testing.T, path, statements string) func() {
+	return func() {
+		db, err := sql.Open("sqlite", path+"?_pragma=busy_timeout(10000)")
+		require.NoError(t, err)
+		defer db.Close()
+		_, err = db.Exec(statements)
+		require.NoError(t, err)
+	}
+}
+
 func spoiledSQLite(t *testing.T) (store string, remember, spoil func()) {
 	path := filepath.Join(t.TempDir(), "redrive.db")
-	execute := func(statements string) func() {
-		return func() {
-			db, err := sql.Open("sqlite", path+"?_pragma=busy_timeout(10000)")
-			require.NoError(t, err)
-			defer db.Close()
-			_, err = db.Exec(statements)
-			require.NoError(t, err)
-		}
-	}
 	return "sqlite://" + path,
-		execute(`CREATE TABLE old_cells AS SELECT * FROM cells;
-			CREATE TABLE old_entries AS SELECT * FROM entries WHERE name LIKE 'counts-%' OR name LIKE 'open-%' OR name = 'frame-uses'`),
-		execute(`DELETE FROM cells; INSERT INTO cells SELECT * FROM old_cells; REPLACE INTO entries SELECT * FROM old_entries; DELETE FROM entries WHERE name = 'identities'`)
+		executor(t, path, `CREATE TABLE old_cells AS SELECT * FROM cells;
+			CREATE TABLE old_entries AS SELECT * FROM entries WHERE name LIKE 'counts-%' OR name LIKE 'open-%' OR name IN ('frame-uses', 'sequence')`),
+		executor(t, path, `DELETE FROM cells; INSERT INTO cells SELECT * FROM old_cells; REPLACE INTO entries SELECT * FROM old_entries; DELETE FROM entries WHERE name = 'identities'`)
 }
 
 func TestADeepCheckFindsAndRepairsWhatTheLettersContradict(t *testing.T) {
@@ -92,6 +94,7 @@ func TestADeepCheckFindsAndRepairsWhatTheLettersContradict(t *testing.T) {
 
 			spoil()
 			require.NotEqual(t, before, views())
+			assert.Equal(t, http.StatusServiceUnavailable, r.Do("POST /v1/letters", object{"value": nil}).Status, "it would take a letter's id")
 			for _, words := range []string{"missing index entries", "stale index entries", "missing identities: 20", "wrong counters"} {
 				sh.Fails(1, words, "check", "--deep", "--store", store)
 			}
@@ -104,4 +107,17 @@ func TestADeepCheckFindsAndRepairsWhatTheLettersContradict(t *testing.T) {
 			assert.Contains(t, sh.OK("check", "--deep", "--store", store), "agree with all 20")
 		})
 	}
+}
+
+func TestARepairNamesALostLetterAndLetsItComeAgain(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "redrive.db")
+	r, sh := rig.Start(t, service.Config{Store: "sqlite://" + path}), rig.NewShell(t, "")
+	push := func() int64 { return r.With("Idempotency-Key", "a").Push(object{"value": nil}).ID }
+	push()
+	executor(t, path, "DELETE FROM heads")()
+	sh.Fails(1, "gone from the store (1): 1", "check", "--deep", "--store", "sqlite://"+path)
+	sh.Fails(1, "now forgotten (1): 1", "check", "--repair", "--store", "sqlite://"+path)
+	assert.EqualValues(t, 2, push())
+	sh.OK("check", "--deep", "--store", "sqlite://"+path)
 }

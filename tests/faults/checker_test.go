@@ -22,6 +22,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/redrive/redrive/internal/job"
 	"github.com/redrive/redrive/internal/wire"
 	"github.com/redrive/redrive/tests/rig"
 )
@@ -46,6 +47,8 @@ const (
 type report struct {
 	store                          string
 	faults, acknowledged, arrivals int
+	// calm counts the arrivals that no fault could have excused.
+	calm int
 	// repeats counts the sends that came again, by the fault that they trace to.
 	repeats  map[string]int
 	problems map[problem][]string
@@ -59,7 +62,8 @@ func (r *report) isClean() bool { return len(r.problems) == 0 }
 
 func (r *report) String() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "seed %d, %s: %d faults, %d records acknowledged, %d sends received", *seed, r.store, r.faults, r.acknowledged, r.arrivals)
+	fmt.Fprintf(&text, "seed %d, %s: %d faults, %d records acknowledged, %d sends received, %d of them outside any fault",
+		*seed, r.store, r.faults, r.acknowledged, r.arrivals, r.calm)
 	for _, p := range []problem{lost, phantom, altered, duplicated, stuck, disordered, inconsistent} {
 		fmt.Fprintf(&text, "\n%s: %d %s", p, len(r.problems[p]), strings.Join(r.problems[p][:min(5, len(r.problems[p]))], "; "))
 	}
@@ -104,12 +108,17 @@ type checker struct {
 	*world
 	*report
 	kept            []kept
+	excused         map[*window]int
 	purged, audited int
 }
 
-func (w *world) check(found *report) {
+func newChecker(w *world, found *report) *checker {
 	found.repeats = map[string]int{}
-	c := &checker{world: w, report: found, kept: make([]kept, len(w.records))}
+	return &checker{world: w, report: found, kept: make([]kept, len(w.records)), excused: map[*window]int{}}
+}
+
+func (w *world) check(found *report) {
+	c := newChecker(w, found)
 	// The archive is read last, so that a letter which is purged meanwhile is in one or both.
 	export, err := http.Get("http://" + w.processes[0].address + "/v1/export?state=all")
 	require.NoError(w.t, err)
@@ -186,7 +195,7 @@ func (c *checker) take(l *line, isStore bool) {
 	}
 }
 
-func (c *checker) faultsAround(at time.Time) []string {
+func (c *checker) faultsAround(at time.Time) []*window {
 	return append(c.windows.around(at), c.kafka.windows.around(at)...)
 }
 
@@ -195,7 +204,9 @@ func (c *checker) checkRecord(n int) {
 	if r.outcome == acknowledged {
 		c.acknowledged++
 	}
-	k.wasRestored = slices.ContainsFunc(r.deliveries, func(d delivery) bool { return slices.Contains(c.faultsAround(d.at), restored) })
+	k.wasRestored = slices.ContainsFunc(r.deliveries, func(d delivery) bool {
+		return slices.ContainsFunc(c.faultsAround(d.at), func(w *window) bool { return w.name == restored })
+	})
 	wantedState := map[string]string{orders: "replayed", doomed: "open", missing: "open", small: "open", unreadable: "open"}[r.origin]
 	switch {
 	case k.state == "" && (r.outcome == acknowledged || len(r.deliveries) > 0):
@@ -213,6 +224,17 @@ func (c *checker) checkRecord(n int) {
 	}
 }
 
+// excuse returns a fault that was under way at a send. One fault repeats a batch at most, unless the store went back in time.
+func (c *checker) excuse(sentAt time.Time) *window {
+	for _, cause := range slices.Backward(c.faultsAround(sentAt)) {
+		if c.excused[cause] < job.MaxBatch || cause.name == restored {
+			c.excused[cause]++
+			return cause
+		}
+	}
+	return nil
+}
+
 // checkSends wants a fault behind every send that was repeated, and the same redrive-id on the repeat.
 func (c *checker) checkSends(n int) {
 	r, k := &c.records[n], &c.kept[n]
@@ -223,9 +245,12 @@ func (c *checker) checkSends(n int) {
 		if !d.isExact {
 			c.note(altered, "record %d, as it was sent", n)
 		}
+		if len(c.faultsAround(d.at)) == 0 {
+			c.calm++
+		}
 		if earlier, isRepeat := last[d.replayID]; isRepeat {
-			if causes := c.faultsAround(earlier.at); len(causes) > 0 {
-				c.repeats[causes[len(causes)-1]]++
+			if cause := c.excuse(earlier.at); cause != nil {
+				c.repeats[cause.name]++
 			} else {
 				c.note(duplicated, "record %d was sent at %s and at %s", n, earlier.at.Format(time.StampMilli), d.at.Format(time.StampMilli))
 			}
@@ -275,8 +300,8 @@ func (c *checker) checkTheRest() {
 	if c.purged > c.audited {
 		c.note(inconsistent, "%d letters are purged, and the audit log tells of %d", c.purged, c.audited)
 	}
-	if count := cmp.Or(int(c.wrongJobs.Load()), c.logged("panic"), c.logged("DATA RACE")); count > 0 {
-		c.note(inconsistent, "%d jobs whose results do not add up, panics or data races", count)
+	if count := cmp.Or(int(c.wrongJobs.Load()), c.processes[0].crashes+c.processes[1].crashes, c.logged("panic"), c.logged("DATA RACE")); count > 0 {
+		c.note(inconsistent, "%d jobs whose results do not add up, crashes, panics or data races", count)
 	}
 	output, err := exec.Command(c.processes[0].program, "check", "--deep", "--store", c.world.store.URL).CombinedOutput()
 	if err != nil || !strings.Contains(string(output), "agree with all") {

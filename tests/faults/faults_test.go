@@ -19,11 +19,10 @@ import (
 )
 
 var (
-	seed      = flag.Uint64("seed", 1, "chooses the faults, their order and the records' bytes")
-	perStore  = flag.Int("faults", 0, "so many faults on each store; 0 shares one of each kind out among them")
-	records   = flag.Int("records", 8000, "at least so many records, over all stores")
-	only      = flag.String("only", "", "inject only the faults whose names match this expression")
-	withRaces = flag.Bool("race-detector", false, "build Redrive with the race detector")
+	seed     = flag.Uint64("seed", 1, "chooses the faults, their order and the records' bytes")
+	perStore = flag.Int("faults", 0, "so many faults on each store; 0 shares one of each kind out among them")
+	records  = flag.Int("records", 8000, "at least so many records, over all stores")
+	only     = flag.String("only", "", "inject only the faults whose names match this expression")
 )
 
 func TestMain(m *testing.M) {
@@ -94,6 +93,7 @@ func TestNothingIsLostUnderFaults(t *testing.T) {
 				found := w.run(faults, *records/len(storeKinds))
 				t.Log(found)
 				assert.True(t, found.isClean(), "seed %d", *seed)
+				assert.Positive(t, found.calm)
 			})
 		})
 	}

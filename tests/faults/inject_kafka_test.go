@@ -4,11 +4,13 @@ package faults_test
 
 import (
 	"context"
+	"errors"
 	"syscall"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/redrive/redrive/tests/servers"
@@ -17,7 +19,7 @@ import (
 func bounceLeader(w *world) {
 	w.kafka.disturbing.Lock()
 	defer w.kafka.disturbing.Unlock()
-	w.kafka.bounceLeader(w.t, []string{w.dlt, w.prefix + orders}[w.random.IntN(2)])
+	w.kafka.bounceLeader(w.t, []string{w.dlt, w.prefix + orders}[w.random.IntN(2)], func() {})
 }
 
 // shrinkTheISR makes the destination need all three brokers, and takes one away.
@@ -31,7 +33,13 @@ func shrinkTheISR(w *world) {
 		})
 	}
 	need("3")
-	w.kafka.bounceLeader(w.t, w.prefix+orders)
+	w.kafka.bounceLeader(w.t, w.prefix+orders, func() {
+		probe := w.kafka.connect(w.t, kgo.DisableIdempotentWrite(), kgo.RecordRetries(0))
+		defer probe.Close()
+		await(w.t, "the topic to refuse a record", func() bool {
+			return errors.Is(probe.ProduceSync(soon(w.t), &kgo.Record{Topic: w.prefix + orders}).FirstErr(), kerr.NotEnoughReplicas)
+		})
+	})
 	need("2")
 }
 

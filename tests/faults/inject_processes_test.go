@@ -133,7 +133,7 @@ func rebalance(w *world) {
 
 func race(w *world) {
 	var racing sync.WaitGroup
-	for range 20 {
+	for won := int32(0); won < 20; {
 		id, delay := w.mustPush(raced, "shop.RacedFailure").ID, time.Duration(w.random.IntN(1500))*time.Millisecond
 		var winners atomic.Int32
 		var each sync.WaitGroup
@@ -146,6 +146,7 @@ func race(w *world) {
 		}
 		each.Wait()
 		assert.LessOrEqual(w.t, winners.Load(), int32(1), "letter %d", id)
+		won += winners.Load()
 		// This comes just before the retention, or just after.
 		racing.Go(func() {
 			time.Sleep(time.Second/2 + delay)

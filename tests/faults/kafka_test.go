@@ -83,7 +83,7 @@ func (k *kafka) isInSync(t *testing.T) bool {
 }
 
 // bounceLeader kills the leader of a topic's first partition, and starts it again once it has left the in-sync replicas.
-func (k *kafka) bounceLeader(t *testing.T, topic string) {
+func (k *kafka) bounceLeader(t *testing.T, topic string, meanwhile func()) {
 	partition := func() kadm.PartitionDetail {
 		topics, _ := k.admin.ListTopics(soon(t), topic)
 		return topics[topic].Partitions[0]
@@ -99,6 +99,7 @@ func (k *kafka) bounceLeader(t *testing.T, topic string) {
 		p := partition()
 		return p.Leader > 0 && !slices.Contains(p.ISR, leader)
 	})
+	meanwhile()
 	require.NoError(t, k.brokers[leader-1].Start())
 	await(t, "the broker to be back", func() bool { return k.isInSync(t) })
 	k.windows.close(window)
@@ -131,14 +132,14 @@ func (w *windows) close(one *window) {
 	one.to = time.Now()
 }
 
-// around returns the names of the faults that were under way at a time.
-func (w *windows) around(at time.Time) (names []string) {
+// around returns the faults that were under way at a time.
+func (w *windows) around(at time.Time) (open []*window) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, one := range w.all {
 		if at.After(one.from) && (one.to.IsZero() || at.Before(one.to)) {
-			names = append(names, one.name)
+			open = append(open, one)
 		}
 	}
-	return names
+	return open
 }

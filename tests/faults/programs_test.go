@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -47,7 +49,7 @@ func buildWith(t *testing.T, file string, replacements ...string) string {
 	require.NoError(t, os.WriteFile(changed, []byte(strings.NewReplacer(replacements...).Replace(string(source))), 0o600))
 	require.NoError(t, os.WriteFile(overlay, list, 0o600))
 	args := []string{"build", "-overlay", overlay, "-o", program}
-	if *withRaces {
+	if own, _ := debug.ReadBuildInfo(); slices.Contains(own.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = append(args, "-race")
 	}
 	output, err := exec.Command("go", append(args, "../../functions/redrive")...).CombinedOutput()
@@ -62,6 +64,7 @@ type process struct {
 
 	mu      sync.Mutex
 	running *exec.Cmd
+	crashes int
 }
 
 // start does nothing to a process that runs.
@@ -83,7 +86,9 @@ func (p *process) signal(signal syscall.Signal) {
 		return
 	}
 	if _ = p.running.Process.Signal(signal); signal == syscall.SIGKILL || signal == syscall.SIGTERM {
-		_ = p.running.Wait()
+		if _ = p.running.Wait(); p.running.ProcessState.ExitCode() > 0 {
+			p.crashes++
+		}
 		p.running = nil
 	}
 }

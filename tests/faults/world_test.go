@@ -119,6 +119,16 @@ func (w *world) killAll() { w.signalAll(syscall.SIGKILL) }
 
 func (w *world) anyProcess() *process { return w.processes[w.random.IntN(len(w.processes))] }
 
+// flowCalmly has records go through while no fault could excuse a repeat.
+func (w *world) flowCalmly(records int) {
+	w.kafka.disturbing.Lock()
+	defer w.kafka.disturbing.Unlock()
+	w.burst(records)
+	w.awaitFlow()
+	// The next broker fault reaches this far back.
+	time.Sleep(inFlightFor)
+}
+
 // run injects each fault under load, lets everything settle, and checks the result.
 func (w *world) run(faults []fault, records int) *report {
 	w.startAll()
@@ -150,6 +160,7 @@ func (w *world) run(faults []fault, records int) *report {
 		}
 		w.t.Logf("%s: %s took %v", w.name, f.name, time.Since(start).Round(time.Second))
 	}
+	w.flowCalmly(records / 10)
 	endLoad()
 	working.Wait()
 	found := &report{store: w.name, faults: len(faults), problems: map[problem][]string{}}

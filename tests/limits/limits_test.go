@@ -107,7 +107,7 @@ func TestEachInputPastALimitIsRefusedByName(t *testing.T) {
 	p.AwaitCount(1)
 }
 
-func TestSlowClientsAreCutOffAndHoldNobodyUp(t *testing.T) {
+func TestSlowClientsAreCutOffAndHoldNoOrdinaryRequestUp(t *testing.T) {
 	t.Parallel()
 	p := serve(t)
 	var slow sync.WaitGroup
@@ -115,6 +115,13 @@ func TestSlowClientsAreCutOffAndHoldNobodyUp(t *testing.T) {
 	slow.Go(func() {
 		assert.Contains(t, firstLine(t, p, "POST /v1/letters HTTP/1.1\r\nHost: localhost\r\nContent-Length: 33554432\r\n\r\n{"), "408")
 	})
+	// These need no credential, and so get no room.
+	for range 800 {
+		slow.Go(func() {
+			assert.Contains(t, firstLine(t, p, "POST /v1/session/begin HTTP/1.1\r\nHost: localhost\r\nContent-Length: 16384\r\n\r\n{"), "408")
+		})
+	}
+	assert.Contains(t, firstLine(t, p, "POST /v1/session/begin HTTP/1.1\r\nHost: localhost\r\nContent-Length: 16385\r\n\r\n{"), "413")
 	assert.Equal(t, map[int]int{http.StatusCreated: 20}, together(t, p, 20, "POST /v1/letters", unsized(letterOf(100_000))))
 	slow.Wait()
 }
@@ -123,6 +130,8 @@ func TestTheLargestLettersTakeTurns(t *testing.T) {
 	p := serve(t)
 	assert.Equal(t, map[int]int{http.StatusCreated: 6}, together(t, p, 6, "POST /v1/letters", text(letterOf(31<<20))))
 	assert.Equal(t, map[int]int{http.StatusOK: 12}, together(t, p, 12, "GET /v1/letters/1", text("")))
+	assert.Equal(t, map[int]int{http.StatusOK: 16}, together(t, p, 16, "GET /v1/groups?source=http", text("")))
+	assert.Equal(t, map[int]int{http.StatusCreated: 400}, together(t, p, 400, "POST /v1/letters", unsized(letterOf(1_200_000))))
 }
 
 func TestABacklogOfLargeRecordsAndAThousandConnections(t *testing.T) {

@@ -62,7 +62,11 @@ func (in *intake) place(ctx context.Context, g *generation) error {
 		if !known {
 			continue
 		}
-		p.stored, p.next = &position, position
+		if p.next = position; position.Offset == letter.Unknown {
+			p.next.Offset = 0
+			continue
+		}
+		p.stored = &position
 		if p.next.Imported = false; p.committed >= 0 {
 			p.next.Offset = min(p.committed, position.Offset)
 		} else if !position.Imported {
@@ -100,7 +104,7 @@ func (in *intake) save(ctx context.Context, g *generation, moved map[string]lett
 	}
 	// It went back between the look and the save, so what was just saved may claim letters that it has lost.
 	for key := range moved {
-		moved[key] = letter.Position{Expired: moved[key].Expired, ExpiredAt: moved[key].ExpiredAt}
+		moved[key] = letter.Position{Offset: letter.Unknown, Expired: moved[key].Expired, ExpiredAt: moved[key].ExpiredAt}
 	}
 	return errors.Join(errRewound, in.ledger.SavePositions(ctx, moved))
 }

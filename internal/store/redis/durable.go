@@ -68,7 +68,7 @@ func (d *Driver) onOneConnection(ctx context.Context, server *goredis.Client, sh
 		return nil
 	}
 	// Since Redis 7.2, WAIT covers only this connection's writes, and the command may have found that it had nothing to write.
-	pipe.Eval(ctx, touchSource, []string{d.key(shard, sequenceKey)})
+	pipe.Eval(ctx, touchSource, []string{d.key(shard, store.Sequence)})
 	confirmed := pipe.Do(ctx, "WAIT", replicas, replicaPatience.Milliseconds())
 	if _, err := pipe.Exec(ctx); err != nil {
 		return fmt.Errorf("%w: %w", errUnreplicated, err)

@@ -42,7 +42,7 @@ func (d *Driver) Inspect(ctx context.Context, fresh []byte) (description []byte,
 	slices.Sort(runs)
 
 	// This changes nothing, but a Redis that is read-only, or short of replicas or disk, refuses it.
-	if err := d.client.HDel(ctx, d.key(0, sequenceKey), "").Err(); err != nil {
+	if err := d.client.HDel(ctx, d.key(0, store.Sequence), "").Err(); err != nil {
 		return nil, "", err
 	}
 	key := d.key(0, descriptionKey)

@@ -9,14 +9,13 @@ import (
 
 // These name the keys that are not tables. The scripts take them first, in this order.
 const (
-	headsKey    store.Table = "heads"
-	bodiesKey   store.Table = "bodies"
-	indexKey    store.Table = "index"
-	sequenceKey store.Table = "sequence"
-	firstsKey   store.Table = "firsts"
+	headsKey  store.Table = "heads"
+	bodiesKey store.Table = "bodies"
+	indexKey  store.Table = "index"
+	firstsKey store.Table = "firsts"
 )
 
-var scriptKeys = []store.Table{headsKey, bodiesKey, indexKey, store.Identities, sequenceKey, firstsKey}
+var scriptKeys = []store.Table{headsKey, bodiesKey, indexKey, store.Identities, store.Sequence, firstsKey}
 
 func (d *Driver) key(shard int, name store.Table) string {
 	return d.prefix + ":{" + hashTags()[shard] + "}:" + string(name)

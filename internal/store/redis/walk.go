@@ -12,8 +12,8 @@ import (
 
 const walkStep = 1000
 
-// walkHash visits each field that is there throughout once, unless the hash shrinks meanwhile.
-func (d *Driver) walkHash(ctx context.Context, shard int, name store.Table, visit func(fieldsAndValues []string) error) error {
+// EachEntry implements store.Driver. It visits each field that is there throughout once, unless the hash shrinks meanwhile.
+func (d *Driver) EachEntry(ctx context.Context, shard int, name store.Table, visit func(fieldsAndValues []string) error) error {
 	for cursor := uint64(0); ; {
 		pairs, next, err := d.client.HScan(ctx, d.key(shard, name), cursor, "", walkStep).Result()
 		if err == nil {
@@ -27,7 +27,7 @@ func (d *Driver) walkHash(ctx context.Context, shard int, name store.Table, visi
 
 // EachRow implements store.Driver.
 func (d *Driver) EachRow(ctx context.Context, shard int, visit func(seqs []int64) error) error {
-	return d.walkHash(ctx, shard, headsKey, func(pairs []string) (err error) {
+	return d.EachEntry(ctx, shard, headsKey, func(pairs []string) (err error) {
 		seqs := make([]int64, len(pairs)/2)
 		for i := range seqs {
 			if seqs[i], err = strconv.ParseInt(pairs[2*i], 10, 64); err != nil {
@@ -40,7 +40,7 @@ func (d *Driver) EachRow(ctx context.Context, shard int, visit func(seqs []int64
 
 // EachPosting implements store.Driver.
 func (d *Driver) EachPosting(ctx context.Context, shard int, visit func([]store.Posting) error) error {
-	err := d.walkHash(ctx, shard, firstsKey, func(pairs []string) error {
+	err := d.EachEntry(ctx, shard, firstsKey, func(pairs []string) error {
 		postings := make([]store.Posting, len(pairs)/2)
 		for i := range postings {
 			seq, _ := strconv.ParseInt(pairs[2*i+1], 10, 64)
@@ -58,7 +58,7 @@ func (d *Driver) EachPosting(ctx context.Context, shard int, visit func([]store.
 		postings := make([]store.Posting, len(members))
 		for i, member := range members {
 			if postings[i], err = postingOf(member); err != nil {
-				return err
+				return fmt.Errorf("%w; remove it with ZREM %s %+q", err, d.key(shard, indexKey), member)
 			}
 		}
 		err, from = visit(postings), "("+members[len(members)-1]

@@ -3,12 +3,6 @@ CREATE TABLE IF NOT EXISTS redrive_store (
   description BLOB NOT NULL
 );
 
-CREATE TABLE IF NOT EXISTS sequences (
-  shard INTEGER PRIMARY KEY,
-  last  INTEGER NOT NULL,
-  at    INTEGER NOT NULL
-);
-
 -- An id holds the shard above bit 40 and the sequence number below it.
 CREATE TABLE IF NOT EXISTS heads (
   id         INTEGER PRIMARY KEY,

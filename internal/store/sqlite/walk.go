@@ -25,6 +25,26 @@ func (d *Driver) EachRow(ctx context.Context, shard int, visit func(seqs []int64
 	}
 }
 
+// EachEntry implements store.Driver.
+func (d *Driver) EachEntry(ctx context.Context, shard int, table store.Table, visit func(pairs []string) error) error {
+	for key := []byte{}; ; {
+		var pairs []string
+		err := each(ctx, d.reader, `SELECT key, value FROM entries WHERE shard = ? AND name = ? AND key > ? ORDER BY key LIMIT 1000`,
+			[]any{shard, string(table), key}, func(result *sql.Rows) (bool, error) {
+				var value string
+				err := result.Scan(&key, &value)
+				pairs = append(pairs, string(key), value)
+				return true, err
+			})
+		if err != nil || len(pairs) == 0 {
+			return err
+		}
+		if err := visit(pairs); err != nil {
+			return err
+		}
+	}
+}
+
 // EachPosting implements store.Driver.
 func (d *Driver) EachPosting(ctx context.Context, shard int, visit func([]store.Posting) error) error {
 	for term, run := []byte{0}, int64(-1); ; {

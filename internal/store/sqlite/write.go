@@ -11,6 +11,7 @@ import (
 const (
 	seqBits   = 40
 	runLength = 64
+	timeKey   = "at"
 )
 
 func rowID(shard int, seq int64) int64 { return int64(shard)<<seqBits | seq }
@@ -26,8 +27,9 @@ func (d *Driver) Insert(ctx context.Context, shard int, in *store.Insertion) (re
 			return err
 		}
 		var last int64
-		err = tx.QueryRowContext(ctx, `INSERT INTO sequences VALUES (?1, 0, ?2) ON CONFLICT DO UPDATE SET at = max(at, ?2) RETURNING last, at`,
-			shard, in.At).Scan(&last, &result.At)
+		err = tx.QueryRowContext(ctx, `SELECT ifnull(max(value) FILTER (WHERE key = ?), 0), max(?, ifnull(max(value) FILTER (WHERE key = ?), 0))
+			FROM (SELECT key, CAST(value AS INTEGER) AS value FROM entries WHERE shard = ? AND name = ?)`,
+			[]byte(store.LastKey), in.At, []byte(timeKey), shard, string(store.Sequence)).Scan(&last, &result.At)
 		if err != nil {
 			return err
 		}
@@ -41,7 +43,8 @@ func (d *Driver) Insert(ctx context.Context, shard int, in *store.Insertion) (re
 			tx.exec(`INSERT INTO bodies VALUES (?, ?)`, rowID(shard, last), in.Bodies[i])
 			tx.put(shard, store.Identities, in.Identities[i], last)
 		}
-		tx.exec(`UPDATE sequences SET last = ? WHERE shard = ?`, last, shard)
+		tx.put(shard, store.Sequence, store.LastKey, last)
+		tx.put(shard, store.Sequence, timeKey, result.At)
 		for alias, row := range in.Aliases {
 			tx.put(shard, store.Identities, alias, seqOf(row))
 		}

@@ -41,6 +41,10 @@ for i = 1, count do
   bodyArgs[2 * i - 1], bodyArgs[2 * i] = field, newBodies[i]
 end
 
+if redis.call('HLEN', heads) > last or redis.call('HEXISTS', heads, seqs[1]) == 1 then
+  return redis.error_reply('ERR the next id is taken; run redrive check --repair')
+end
+
 for i = 1, #aliases, 2 do
   local n = #identityArgs
   identityArgs[n + 1], identityArgs[n + 2] = aliases[i], seqs[tonumber(aliases[i + 1]) + 1]
