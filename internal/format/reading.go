@@ -35,10 +35,9 @@ func (r *Reading) readOrigin(f *Format) {
 func (r *Reading) readFailure(f *Format) {
 	for _, names := range f.Failures {
 		h := newestHop(r.Record.Headers, names.Type, f.newestFirst)
+		text := func(name string) string { return letter.AsText(h.value(name)) }
 		r.Failure = letter.Failure{
-			Type:    cmp.Or(string(h.value(names.CauseType)), string(h.value(names.Type))),
-			Message: cmp.Or(string(h.value(names.CauseMessage)), string(h.value(names.Message))),
-			Stack:   string(h.value(names.Stack)),
+			Type: cmp.Or(text(names.CauseType), text(names.Type)), Message: cmp.Or(text(names.CauseMessage), text(names.Message)), Stack: text(names.Stack),
 		}
 		if r.Failure != (letter.Failure{}) {
 			return

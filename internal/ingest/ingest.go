@@ -39,7 +39,7 @@ type Handler struct {
 // New returns the ingest function.
 func New(settings Settings) *Handler {
 	h := &Handler{Settings: settings, groups: groupLimiter{store: settings.Store}}
-	h.pushes = batch.NewQueue(h.admitPushes)
+	h.pushes = batch.NewSerialQueue(30*time.Second, h.admitPushes)
 	return h
 }
 

@@ -5,7 +5,8 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"hash"
+	"hash/crc32"
+	"sync"
 )
 
 // Identity tells one source record from every other, so that reading it again changes nothing.
@@ -14,21 +15,13 @@ type Identity [16]byte
 
 // KafkaIdentity covers time and content too, since a recreated topic uses its offsets again.
 func KafkaIdentity(source Place, timestamp Instant, r Record) Identity {
-	h := newHasher("kafka")
-	h.place(source)
-	h.number(int64(timestamp))
-	h.record(r)
-	return h.sum()
+	return fields(make([]byte, 0, scratchBytes)).text("kafka").place(source).number(int64(timestamp)).record(r).sum()
 }
 
 // MessageIdentity is for brokers that give each message an id. It covers the content too, since a
 // message can keep its id when it is moved.
 func MessageIdentity(source Place, messageID string, r Record) Identity {
-	h := newHasher("message")
-	h.place(source)
-	h.text(messageID)
-	h.record(r)
-	return h.sum()
+	return fields(nil).text("message").place(source).text(messageID).record(r).sum()
 }
 
 // PushIdentity follows from the idempotency key. Without one, every push is new.
@@ -36,31 +29,22 @@ func PushIdentity(idempotencyKey string) Identity {
 	if idempotencyKey == "" {
 		idempotencyKey = rand.Text()
 	}
-	h := newHasher("push")
-	h.text(idempotencyKey)
-	return h.sum()
+	return fields(make([]byte, 0, scratchBytes)).text("push").text(idempotencyKey).sum()
 }
 
 // LandingIdentity names the record that a replay wrote, so that its letter can be found from it.
 func LandingIdentity(landed Place) Identity {
-	h := newHasher("landing")
-	h.place(landed)
-	return h.sum()
+	return fields(make([]byte, 0, scratchBytes)).text("landing").place(landed).sum()
 }
 
 // MessageDigest is the same for one message wherever it was read, and whatever headers it has gained or lost.
 func (l *Letter) MessageDigest() Identity {
-	h := newHasher("content")
-	h.place(InTopic(l.Origin.Endpoint, l.Origin.Topic))
-	h.record(l.Edit(0))
-	return h.sum()
+	return fields(nil).text("content").place(InTopic(l.Origin.Endpoint, l.Origin.Topic)).bytes(l.Record.Key).bytes(l.Record.Value).sum()
 }
 
 // unknownIdentity stands in for one that was lost with a letter's content.
 func unknownIdentity(mark uint64) Identity {
-	h := newHasher("unknown")
-	h.bytes(binary.BigEndian.AppendUint64(nil, mark))
-	return h.sum()
+	return fields(nil).text("unknown").bytes(binary.BigEndian.AppendUint64(nil, mark)).sum()
 }
 
 func digestKey(key []byte) string {
@@ -71,68 +55,61 @@ func digestKey(key []byte) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// hasher prefixes each field with its length, so that no two inputs give one stream.
-// Small fields are gathered first, because each write to the hash has a fixed cost.
-type hasher struct {
-	// hash is nil for as long as all is pending.
-	hash    hash.Hash
-	pending []byte
-}
+// fields has each one's length before it, so that no two inputs give the same bytes.
+type fields []byte
 
-const hasherBuffer = 512
+const scratchBytes = 256
 
-func newHasher(kind string) *hasher {
-	h := &hasher{pending: make([]byte, 0, hasherBuffer/4)}
-	h.text(kind)
-	return h
-}
+func (f fields) number(n int64) fields { return binary.AppendVarint(f, n) }
 
-func (h *hasher) number(n int64) { h.pending = binary.AppendVarint(h.pending, n) }
+func (f fields) text(s string) fields { return append(f.number(int64(len(s))), s...) }
 
-func (h *hasher) text(s string) {
-	h.number(int64(len(s)))
-	h.pending = append(h.pending, s...)
-}
-
-func (h *hasher) bytes(b []byte) {
+func (f fields) bytes(b []byte) fields {
 	if b == nil {
-		h.number(-1)
-		return
+		return f.number(-1)
 	}
-	h.number(int64(len(b)))
-	if len(h.pending)+len(b) <= hasherBuffer {
-		h.pending = append(h.pending, b...)
-		return
-	}
-	if h.hash == nil {
-		h.hash = sha256.New()
-	}
-	h.hash.Write(h.pending)
-	h.hash.Write(b)
-	h.pending = h.pending[:0]
+	return f.text(AsText(b))
 }
 
-func (h *hasher) place(p Place) {
-	h.text(p.Endpoint)
-	h.text(p.Topic)
-	h.number(int64(p.Partition))
-	h.number(p.Offset)
+func (f fields) place(p Place) fields {
+	return f.text(p.Endpoint).text(p.Topic).number(int64(p.Partition)).number(p.Offset)
 }
 
-func (h *hasher) record(r Record) {
-	h.bytes(r.Key)
-	h.bytes(r.Value)
-	for _, header := range r.Headers {
-		h.text(header.Name)
-		h.bytes(header.Value)
+var (
+	castagnoli    = crc32.MakeTable(crc32.Castagnoli)
+	recordScratch = sync.Pool{New: func() any { return new(fields) }}
+)
+
+// record takes two checksums, at a fraction of a digest's cost. Their 64 bits only have to tell apart
+// two records with one place and time or id, which no sender can bring about.
+func (f fields) record(r Record) fields {
+	scratch, _ := recordScratch.Get().(*fields)
+	defer recordScratch.Put(scratch)
+	var first, second uint32
+	check := func(b []byte) {
+		first, second = crc32.Update(first, castagnoli, b), crc32.Update(second, crc32.IEEETable, b)
 	}
+	short := (*scratch)[:0]
+	add := func(part []byte) {
+		if len(part) > scratchBytes {
+			short = short.number(int64(len(part)))
+			check(part)
+		} else {
+			short = short.bytes(part)
+		}
+	}
+	add(r.Key)
+	add(r.Value)
+	for _, h := range r.Headers {
+		short = short.text(h.Name)
+		add(h.Value)
+	}
+	check(short)
+	*scratch = short
+	return f.number(int64(first)).number(int64(second))
 }
 
-func (h *hasher) sum() Identity {
-	if h.hash == nil {
-		sum := sha256.Sum256(h.pending)
-		return Identity(sum[:])
-	}
-	h.hash.Write(h.pending)
-	return Identity(h.hash.Sum(h.pending[:0]))
+func (f fields) sum() Identity {
+	sum := sha256.Sum256(f)
+	return Identity(sum[:])
 }

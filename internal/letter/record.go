@@ -3,6 +3,7 @@ package letter
 import (
 	"bytes"
 	"slices"
+	"unsafe"
 )
 
 // Record is a message as a broker carries it. A nil slice is null, which differs from empty.
@@ -49,3 +50,8 @@ func (r Record) Equal(other Record) bool {
 
 // SameBytes tells null from empty.
 func SameBytes(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
+
+// AsText shares a part's bytes, which nothing writes to.
+func AsText(part []byte) string {
+	return unsafe.String(unsafe.SliceData(part), len(part)) //nolint:gosec // See above.
+}

@@ -7,9 +7,7 @@ import "fmt"
 
 // UUIDIdentity finds the letter that has a UUID.
 func UUIDIdentity(uuid string) Identity {
-	h := newHasher("uuid")
-	h.text(uuid)
-	return h.sum()
+	return fields(nil).text("uuid").text(uuid).sum()
 }
 
 // Identities lists what a new letter can be found by. It is stored only if the first is not taken.

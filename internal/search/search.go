@@ -140,6 +140,10 @@ func (s *Searcher) Page(ctx context.Context, m *Matcher, query store.Query, dead
 		found, err := s.Store.List(ctx, query)
 		return Page{found.Letters, found.Next, Progress{Examined: int64(found.Examined), Reached: found.Reached}}, err
 	}
+	// The store keeps the lines of a trace apart.
+	if m.Text != "" && !strings.Contains(m.Text, "\n") {
+		query.Sieve = m.text
+	}
 	limit, bytes := query.Limit, 0
 	scanner := &scanner{Matcher: m, registries: s.Registries, progress: &page.Progress}
 	for query.Part, query.Limit = store.Whole, firstStep; ; query.Limit = min(4*query.Limit, maxStep) {
@@ -149,8 +153,9 @@ func (s *Searcher) Page(ctx context.Context, m *Matcher, query store.Query, dead
 		}
 		for i, l := range found.Letters {
 			if len(page.Letters) == limit || bytes >= maxPageBytes || i > 0 && time.Now().After(deadline) {
-				page.Add(Progress{Examined: int64(i), Reached: l.CreatedAt})
-				page.Next = found.CursorAt(i)
+				var examined int
+				page.Next, examined = found.CursorAt(i)
+				page.Add(Progress{Examined: int64(examined), Reached: l.CreatedAt})
 				return page, nil
 			}
 			if matches, err := scanner.matches(ctx, l); err != nil {
@@ -212,7 +217,6 @@ type scanner struct {
 	*Matcher
 	registries Registries
 	progress   *Progress
-	folded     []byte
 }
 
 func (s *scanner) matches(ctx context.Context, l *letter.Letter) (matches bool, err error) {

@@ -2,74 +2,97 @@ package search
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/redrive/redrive/internal/format"
 	"github.com/redrive/redrive/internal/letter"
 )
 
 // needle is text in lower case.
 type needle struct {
-	lower []byte
+	lower string
+	bytes []byte
 	// An ASCII needle can be looked for without decoding characters, and one without letters as it is.
 	isASCII, hasCase bool
 }
 
 func newNeedle(text string) needle {
 	lower := strings.ToLower(text)
-	return needle{[]byte(lower), utf8.RuneCountInString(lower) == len(lower), lower != strings.ToUpper(lower)}
+	return needle{lower, []byte(lower), utf8.RuneCountInString(lower) == len(lower), lower != strings.ToUpper(lower)}
 }
 
-var asciiLower = func() (table [256]byte) {
-	for i := range table {
-		if table[i] = byte(i); i >= 'A' && i <= 'Z' {
-			table[i] += 'a' - 'A'
-		}
-	}
-	return table
-}()
+// Wants implements store.Sieve.
+func (n needle) Wants(text []byte) bool { return n.isIn(letter.AsText(text)) }
 
-func contains[T string | []byte](s *scanner, haystack T) bool {
-	if len(haystack) < len(s.text.lower) && s.text.isASCII {
-		return false
+// CannotJudge implements store.Sieve.
+func (needle) CannotJudge(r letter.Record) bool {
+	_, valueHasSchema := format.SchemaID(r.Value)
+	_, keyHasSchema := format.SchemaID(r.Key)
+	return valueHasSchema || keyHasSchema || hasEscapes(r.Value)
+}
+
+func (n needle) isIn(text string) bool {
+	switch {
+	case !n.hasCase:
+		return strings.Contains(text, n.lower)
+	case !n.isASCII:
+		return strings.Contains(strings.ToLower(text), n.lower)
 	}
-	s.folded = append(s.folded[:0], haystack...)
-	switch folded := s.folded; {
-	case !s.text.hasCase:
-	case s.text.isASCII:
-		for i, b := range folded {
-			folded[i] = asciiLower[b]
+	// Each piece is folded on the stack, with enough of the next that no match is cut.
+	var scratch [4096]byte
+	for folded := scratch[:0]; len(text) >= len(n.lower); {
+		piece := text[:min(len(text), max(len(scratch), 2*len(n.lower)))]
+		if folded = lowerASCII(append(folded[:0], piece...)); bytes.Contains(folded, n.bytes) {
+			return true
 		}
-	default:
-		s.folded = bytes.ToLower(folded)
+		text = text[len(piece)-len(n.lower)+1:]
 	}
-	return bytes.Contains(s.folded, s.text.lower)
+	return false
+}
+
+// lowerASCII works on eight bytes at a time.
+func lowerASCII(text []byte) []byte {
+	const each, high = 0x0101010101010101, 0x8080808080808080
+	rest := text
+	for ; len(rest) >= 8; rest = rest[8:] {
+		word := binary.LittleEndian.Uint64(rest)
+		fromA, pastZ := word&^high+(0x80-'A')*each, word&^high+(0x80-'Z'-1)*each
+		binary.LittleEndian.PutUint64(rest, word|fromA&^pastZ&^word&high>>2)
+	}
+	for i, b := range rest {
+		if b >= 'A' && b <= 'Z' {
+			rest[i] += 'a' - 'A'
+		}
+	}
+	return text
 }
 
 func (s *scanner) hasText(c *candidate) bool {
-	inFailure := func(f letter.Failure) bool {
-		return contains(s, f.Message) || contains(s, f.Type) || contains(s, f.Stack)
-	}
-	stack := c.Failure().Stack
-	inHeader := func(h letter.Header) bool {
-		return contains(s, h.Name) || string(h.Value) != stack && contains(s, h.Value)
-	}
-	return contains(s, c.Record.Key) || s.inValue(c.Record.Value) ||
+	n, stack := s.text, c.Failure().Stack
+	inFailure := func(f letter.Failure) bool { return n.isIn(f.Message) || n.isIn(f.Type) || n.isIn(f.Stack) }
+	inHeader := func(h letter.Header) bool { return n.isIn(h.Name) || string(h.Value) != stack && n.Wants(h.Value) }
+	return n.Wants(c.Record.Key) || n.isInValue(c.Record.Value) ||
 		slices.ContainsFunc(c.Failures, inFailure) || slices.ContainsFunc(c.Record.Headers, inHeader) ||
-		contains(s, c.decode(c.Record.Value)) || contains(s, c.decode(c.Record.Key))
+		n.Wants(c.decode(c.Record.Value)) || n.Wants(c.decode(c.Record.Key))
 }
 
-// inValue also reads JSON's escapes, since many encoders write é as \u00e9, and a person does not.
-func (s *scanner) inValue(value []byte) bool {
-	if contains(s, value) {
+// isInValue also reads JSON's escapes, since many encoders write é as \u00e9, and a person does not.
+func (n needle) isInValue(value []byte) bool {
+	if n.Wants(value) {
 		return true
 	}
-	if !bytes.Contains(value, []byte(`\u`)) && !bytes.Contains(value, []byte(`\/`)) {
+	if !hasEscapes(value) {
 		return false
 	}
 	unescaped, err := jsontext.AppendFormat(nil, value, lenientJSON)
-	return err == nil && contains(s, unescaped)
+	return err == nil && n.Wants(unescaped)
+}
+
+func hasEscapes(value []byte) bool {
+	return bytes.Contains(value, []byte(`\u`)) || bytes.Contains(value, []byte(`\/`))
 }

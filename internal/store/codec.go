@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/fxamacker/cbor/v2"
 	"github.com/klauspost/compress/s2"
@@ -12,7 +13,7 @@ import (
 	"github.com/redrive/redrive/internal/letter"
 )
 
-// A head is a letter's status in CBOR. A body is its record, as parts, and then the rest of its content in CBOR, compressed.
+// A head is a letter's status in CBOR. A body is its identity, then its record, format and failures as parts, then any extras in CBOR, all compressed.
 // Compressed values start with a byte that names the method, so that others can be added.
 const methodS2 = 1
 
@@ -25,13 +26,18 @@ var decoder = func() cbor.DecMode {
 	return mode
 }()
 
+// body is most of what is stored, so its usual parts need neither reflection nor a copy.
 type body struct {
-	Identity letter.Identity `cbor:"1,keyasint"`
-	// The record is not in the CBOR. Its bytes are most of a body, and need neither reflection nor a copy.
-	record letter.Record
+	identity letter.Identity
+	record   letter.Record
+	format   string
+	failures []bodyFailure
+	extras
+	// words has a bit for each that a stored body uses.
+	words uint64
+}
 
-	Failures []bodyFailure   `cbor:"6,keyasint"`
-	Format   string          `cbor:"7,keyasint,omitempty"`
+type extras struct {
 	Problem  string          `cbor:"8,keyasint,omitempty"`
 	PushedBy string          `cbor:"9,keyasint,omitempty"`
 	Envelope []byte          `cbor:"10,keyasint,omitempty"`
@@ -41,20 +47,23 @@ type body struct {
 	HeaderTypes map[int]string `cbor:"13,keyasint,omitempty"`
 }
 
+func (e *extras) isEmpty() bool {
+	return len(e.Problem)+len(e.PushedBy)+len(e.Envelope)+len(e.Edits)+len(e.HeaderTypes) == 0 && !e.Damaged
+}
+
 type bodyFailure struct {
-	Type    string `cbor:"1,keyasint,omitempty"`
-	Message string `cbor:"2,keyasint,omitempty"`
-	// Lines is the stack trace, less the frames when Frames names them.
-	Lines  []byte `cbor:"3,keyasint,omitempty"`
-	Frames []byte `cbor:"4,keyasint,omitempty"`
-	// InHeaders lists the headers that hold this same trace. Their values are left out.
-	InHeaders []int `cbor:"5,keyasint,omitempty"`
+	kind, message string
+	// lines is the stack trace, less the frames when those are named by a digest.
+	lines, frames []byte
+	// inHeaders lists the headers that hold this same trace. Their values are left out.
+	inHeaders []int
 }
 
 // encoder reuses its buffers, and the frames that it has met, across a batch.
 type encoder struct {
 	plain      bytes.Buffer
 	compressed []byte
+	failures   []byte
 	headers    []letter.Header
 	traces     traceSplitter
 }
@@ -75,38 +84,45 @@ func (e *encoder) body(c *letter.Content) ([]byte, []*sharedFrames, error) {
 	record := c.Record
 	record.Headers = append(e.headers[:0], record.Headers...)
 	e.headers = record.Headers
-	b := body{
-		Identity: c.Identity,
-		Failures: make([]bodyFailure, len(c.Failures)),
-		Format:   c.Format, Problem: c.Problem, PushedBy: c.PushedBy, Envelope: c.Envelope, Damaged: c.Damaged, Edits: c.Edits,
-	}
+	more := extras{Problem: c.Problem, PushedBy: c.PushedBy, Envelope: c.Envelope, Damaged: c.Damaged, Edits: c.Edits}
 	for i, h := range record.Headers {
 		if h.Type != "" {
-			if b.HeaderTypes == nil {
-				b.HeaderTypes = map[int]string{}
+			if more.HeaderTypes == nil {
+				more.HeaderTypes = map[int]string{}
 			}
-			b.HeaderTypes[i] = h.Type
+			more.HeaderTypes[i] = h.Type
 		}
 	}
 	shared := make([]*sharedFrames, len(c.Failures))
+	e.failures = appendNumber(appendText(e.failures[:0], c.Format), len(c.Failures))
 	for i, failure := range c.Failures {
-		stored := &b.Failures[i]
-		stored.Type, stored.Message = failure.Type, failure.Message
-		if stored.Lines, shared[i] = e.traces.split(failure.Stack); shared[i] != nil {
-			stored.Frames = []byte(shared[i].digest)
-		}
-		for j, h := range record.Headers {
-			if len(h.Value) > 0 && string(h.Value) == failure.Stack {
-				stored.InHeaders, record.Headers[j].Value = append(stored.InHeaders, j), nil
-			}
-		}
+		shared[i] = e.addFailure(failure, record.Headers)
 	}
 	e.plain.Reset()
-	e.plain.Write(appendRecord(e.plain.AvailableBuffer(), record))
-	if err := cbor.MarshalToBuffer(&b, &e.plain); err != nil {
-		return nil, nil, fmt.Errorf("encode a letter's content: %w", err)
+	e.plain.Write(append(appendRecord(append(e.plain.AvailableBuffer(), c.Identity[:]...), record), e.failures...))
+	if !more.isEmpty() {
+		if err := cbor.MarshalToBuffer(more, &e.plain); err != nil {
+			return nil, nil, fmt.Errorf("encode a letter's content: %w", err)
+		}
 	}
 	return compress(e.plain.Bytes(), &e.compressed), shared, nil
+}
+
+// addFailure takes the trace out of the headers that hold it.
+func (e *encoder) addFailure(failure letter.Failure, headers []letter.Header) *sharedFrames {
+	lines, shared := e.traces.split(failure.Stack)
+	if e.failures = appendPart(appendText(appendText(e.failures, failure.Type), failure.Message), lines); shared == nil {
+		e.failures = appendPart(e.failures, nil)
+	} else {
+		e.failures = appendText(e.failures, shared.digest)
+	}
+	for i, h := range headers {
+		if len(h.Value) > 0 && string(h.Value) == failure.Stack {
+			e.failures, headers[i].Value = appendNumber(e.failures, i+1), nil
+		}
+	}
+	e.failures = appendNumber(e.failures, 0)
+	return shared
 }
 
 func compress(plain []byte, scratch *[]byte) []byte {
@@ -114,55 +130,73 @@ func compress(plain []byte, scratch *[]byte) []byte {
 	return append(append(make([]byte, 0, 1+len(*scratch)), methodS2), *scratch...)
 }
 
-func decompress(stored []byte) ([]byte, error) {
+// decompress uses the scratch if that is large enough.
+func decompress(scratch, stored []byte) ([]byte, error) {
 	if len(stored) == 0 || stored[0] != methodS2 {
 		return nil, errors.New("missing, or compressed in an unknown way")
 	}
-	return s2.Decode(nil, stored[1:])
+	return s2.Decode(scratch[:cap(scratch)], stored[1:])
 }
 
 func decodeBody(stored []byte) (*body, error) {
-	plain, err := decompress(stored)
+	var b body
+	plain, err := decompress(nil, stored)
+	if err == nil {
+		err = b.read(plain)
+	}
 	if err != nil {
 		return nil, err
 	}
-	var b body
-	if b.record, plain, err = cutRecord(plain); err != nil {
-		return nil, err
-	}
-	if err := decoder.Unmarshal(plain, &b); err != nil {
-		return nil, err
-	}
-	if len(b.Failures) == 0 {
-		return nil, errPartsMissing
-	}
 	return &b, nil
+}
+
+// read reuses the memory of what it read before.
+func (b *body) read(plain []byte) error {
+	parts := partReader{rest: plain}
+	copy(b.identity[:], parts.take(len(b.identity)))
+	b.record, b.format, b.extras = parts.record(b.record.Headers), parts.text(), extras{}
+	count := parts.count()
+	b.failures = slices.Grow(b.failures[:0], count)[:count]
+	for i := range b.failures {
+		f := &b.failures[i]
+		f.kind, f.message, f.lines, f.frames, f.inHeaders = parts.text(), parts.text(), parts.part(), parts.part(), f.inHeaders[:0]
+		for number := parts.number(); number != 0; number = parts.number() {
+			f.inHeaders = append(f.inHeaders, number-1)
+		}
+	}
+	if b.words = parts.words; parts.err != nil || count == 0 {
+		return errPartsMissing
+	}
+	if len(parts.rest) == 0 {
+		return nil
+	}
+	return decoder.Unmarshal(parts.rest, &b.extras)
 }
 
 // content puts a body together again with its frames, which are looked up by digest.
 func (b *body) content(frames map[string][]byte) *letter.Content {
 	c := &letter.Content{
-		Identity: b.Identity, Record: b.record,
-		Format: b.Format, Problem: b.Problem, PushedBy: b.PushedBy, Envelope: b.Envelope, Damaged: b.Damaged, Edits: b.Edits,
+		Identity: b.identity, Record: b.record,
+		Format: b.format, Problem: b.Problem, PushedBy: b.PushedBy, Envelope: b.Envelope, Damaged: b.Damaged, Edits: b.Edits,
 	}
 	for i := range c.Record.Headers {
 		c.Record.Headers[i].Type = b.HeaderTypes[i]
 	}
-	for _, stored := range b.Failures {
-		stack := stored.Lines
-		if stored.Frames != nil {
-			if frames[string(stored.Frames)] == nil {
+	for _, stored := range b.failures {
+		stack := stored.lines
+		if stored.frames != nil {
+			if frames[string(stored.frames)] == nil {
 				return damaged(errors.New("its stack trace is missing"))
 			}
-			stack = joinTrace(stored.Lines, frames[string(stored.Frames)])
+			stack = joinTrace(stored.lines, frames[string(stored.frames)])
 		}
-		for _, i := range stored.InHeaders {
-			if i < 0 || i >= len(c.Record.Headers) {
+		for _, i := range stored.inHeaders {
+			if i >= len(c.Record.Headers) {
 				return damaged(errors.New("a trace belongs to a header that is not there"))
 			}
 			c.Record.Headers[i].Value = stack
 		}
-		c.Failures = append(c.Failures, letter.Failure{Type: stored.Type, Message: stored.Message, Stack: asText(stack)})
+		c.Failures = append(c.Failures, letter.Failure{Type: stored.kind, Message: stored.message, Stack: letter.AsText(stack)})
 	}
 	return c
 }

@@ -27,6 +27,8 @@ type Driver interface {
 
 	// Rows returns a row for each sequence number, with a nil Head where there is none.
 	Rows(ctx context.Context, shard int, seqs []int64, part Part) ([]Row, error)
+	// SmallBodies returns the body of each row, or nil where that has more than SmallBody bytes.
+	SmallBodies(ctx context.Context, shard int, seqs []int64) ([][]byte, error)
 	// Scan returns, from one moment and in any order, at least the first Limit sequence numbers
 	// that each term has in the range. It may return others as well.
 	Scan(ctx context.Context, shard int, r Range) ([]int64, error)
@@ -49,6 +51,9 @@ type Driver interface {
 
 // MaxWrite is the most rows that a driver is given to write at once.
 const MaxWrite = 4096
+
+// SmallBody is the size up to which bodies can be read in bulk without knowing their sizes.
+const SmallBody = 8 << 10
 
 // Part says how much of a letter to load.
 type Part int

@@ -14,7 +14,7 @@ func FuzzBodies(f *testing.F) {
 		Failures: []letter.Failure{{Stack: "a.B"}},
 	})
 	require.NoError(f, err)
-	plain, err := decompress(stored)
+	plain, err := decompress(nil, stored)
 	require.NoError(f, err)
 	f.Add(plain)
 	f.Fuzz(func(t *testing.T, plain []byte) {
@@ -34,7 +34,7 @@ func FuzzSharedFrames(f *testing.F) {
 		trace += last
 		own, frames := new(traceSplitter).split(trace)
 		if frames != nil {
-			plain, err := decompress(frames.compressed)
+			plain, err := decompress(nil, frames.compressed)
 			require.NoError(t, err)
 			own = joinTrace(own, plain)
 		}

@@ -17,7 +17,9 @@ const (
 type Query struct {
 	Select letter.Selection
 	// Filter, if set, narrows the selection. It sees each letter's status before any content is loaded.
-	Filter      func(*letter.Letter) bool
+	Filter func(*letter.Letter) bool
+	// Sieve, if set, leaves out letters that it does not want, as far as that is quick.
+	Sieve       Sieve
 	Limit       int
 	Cursor      string
 	OldestFirst bool
@@ -38,18 +40,29 @@ type Page struct {
 	Reached  letter.Instant
 
 	layout      *layout
-	ends        []int64
 	oldestFirst bool
+	// ends has where the page ends in each shard, and starts where each letter's shard stood before it.
+	ends   []mark
+	starts map[letter.ID]mark
 }
 
-// CursorAt returns a cursor whose page starts with the nth letter of this one.
-func (p *Page) CursorAt(n int) string {
-	cursor := slices.Clone(p.ends)
+// mark is a cursor within a shard, and how many letters the page had examined there.
+type mark struct {
+	seq      int64
+	examined int
+}
+
+// CursorAt returns a cursor whose page starts with the nth letter of this one, and how many were examined before that.
+func (p *Page) CursorAt(n int) (cursor string, examined int) {
+	marks := slices.Clone(p.ends)
 	for _, l := range slices.Backward(p.Letters[n:]) {
-		s := p.layout.byID(l.ID)
-		cursor[s.number] = justBefore(s.seq(l.ID), p.oldestFirst)
+		marks[p.layout.byID(l.ID).number] = p.starts[l.ID]
 	}
-	return encodeCursor(cursor)
+	seqs := make([]int64, len(marks))
+	for i, m := range marks {
+		seqs[i], examined = m.seq, examined+m.examined
+	}
+	return encodeCursor(seqs), examined
 }
 
 // List returns a page of letters.
@@ -70,19 +83,19 @@ func (r *Repository) List(ctx context.Context, q Query) (Page, error) {
 	step, terms := min(q.Limit+1, 2*q.Limit/len(lay.shards)+4), termsOf(indexes)
 	streams := make([]*stream, len(lay.shards))
 	for i, s := range lay.shards {
-		streams[i] = &stream{shard: s, next: Range{Terms: terms, Beyond: cursor[i], Ascending: q.OldestFirst, Limit: step}}
+		streams[i] = &stream{shard: s, sieve: q.Sieve, next: Range{Terms: terms, Beyond: cursor[i], Ascending: q.OldestFirst, Limit: step}}
 	}
 
-	page := Page{layout: lay, ends: cursor, oldestFirst: q.OldestFirst}
+	page := Page{layout: lay, oldestFirst: q.OldestFirst, starts: map[letter.ID]mark{}}
 	more, err := page.fill(ctx, streams, &q)
 	if err != nil {
 		return Page{}, err
 	}
-	for i, s := range streams {
-		page.ends[i] = s.position()
+	for _, s := range streams {
+		page.ends = append(page.ends, s.position())
 	}
-	if more {
-		page.Next = encodeCursor(page.ends)
+	if page.Next, page.Examined = page.CursorAt(len(page.Letters)); !more {
+		page.Next = ""
 	}
 	if q.Part == Whole {
 		page.Letters, err = r.loadWhole(ctx, page.Letters, &q)
@@ -91,17 +104,18 @@ func (r *Repository) List(ctx context.Context, q Query) (Page, error) {
 }
 
 func (p *Page) fill(ctx context.Context, streams []*stream, q *Query) (more bool, err error) {
-	for bytes := 0; ; p.Examined++ {
+	for bytes, examined := 0, 0; ; {
 		first, err := firstOf(ctx, streams, q.OldestFirst)
 		if err != nil || first == nil {
 			return false, err
 		}
-		if len(p.Letters) == q.Limit || p.Examined == maxExamined || q.Part == Whole && bytes >= maxPageBytes {
+		if len(p.Letters) == q.Limit || examined >= maxExamined || q.Part == Whole && bytes >= maxPageBytes {
 			return true, nil
 		}
-		l := first.take()
-		if p.Reached = l.CreatedAt; q.matches(l) {
-			p.Letters, bytes = append(p.Letters, l), bytes+l.Size
+		start := first.position()
+		l, passed := first.take()
+		if p.Reached, examined = l.CreatedAt, examined+passed; q.matches(l) {
+			p.Letters, p.starts[l.ID], bytes = append(p.Letters, l), start, bytes+l.Size
 		}
 	}
 }
@@ -129,9 +143,10 @@ func (r *Repository) CursorOfNow(ctx context.Context) (string, error) {
 	}
 	// A newest-first page of no letters stands just above each shard's newest.
 	for i := range page.ends {
-		page.ends[i] = max(0, page.ends[i]-1)
+		page.ends[i].seq = max(0, page.ends[i].seq-1)
 	}
-	return encodeCursor(page.ends), nil
+	cursor, _ := page.CursorAt(0)
+	return cursor, nil
 }
 
 // narrowest picks an index for each selected state.

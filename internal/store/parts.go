@@ -3,20 +3,21 @@ package store
 import (
 	"encoding/binary"
 	"errors"
-	"unsafe"
 
 	"github.com/redrive/redrive/internal/letter"
 )
 
-// A stored record is its number of headers and then parts: the key, the value, each header's name, and each one's
-// value. Names that lie together compress better. A part is its length plus one, or zero for null, and its bytes.
+// A part starts with a number: zero for null, then one for each of the words, then one for each length. Its bytes follow.
+const firstLength = 1 + len(words)
 
 var errPartsMissing = errors.New("parts are missing")
 
+// A stored record is its number of headers and then parts: the key, the value, each header's name, and each one's
+// value. Names that lie together compress better.
 func appendRecord(to []byte, r letter.Record) []byte {
-	to = appendPart(appendPart(binary.AppendUvarint(to, uint64(len(r.Headers))), r.Key), r.Value)
+	to = appendPart(appendPart(appendNumber(to, len(r.Headers)), r.Key), r.Value)
 	for _, h := range r.Headers {
-		to = append(binary.AppendUvarint(to, uint64(len(h.Name))+1), h.Name...)
+		to = appendText(to, h.Name)
 	}
 	for _, h := range r.Headers {
 		to = appendPart(to, h.Value)
@@ -24,52 +25,97 @@ func appendRecord(to []byte, r letter.Record) []byte {
 	return to
 }
 
+func appendNumber(to []byte, n int) []byte { return binary.AppendUvarint(to, uint64(n)) } //nolint:gosec // A count.
+
 func appendPart(to, part []byte) []byte {
 	if part == nil {
 		return append(to, 0)
 	}
-	return append(binary.AppendUvarint(to, uint64(len(part))+1), part...)
+	return appendText(to, letter.AsText(part))
 }
 
-// cutRecord returns a record that shares the stored bytes.
-func cutRecord(stored []byte) (r letter.Record, rest []byte, err error) {
-	parts := partReader{rest: stored}
-	if headers := parts.length(); headers > 0 {
-		r.Headers = make([]letter.Header, headers)
+func appendText(to []byte, text string) []byte {
+	if place, isWord := placeOfWord(text); isWord {
+		return append(to, 1+place)
 	}
-	r.Key, r.Value = parts.next(), parts.next()
-	for i := range r.Headers {
-		r.Headers[i].Name = asText(parts.next())
-	}
-	for i := range r.Headers {
-		r.Headers[i].Value = parts.next()
-	}
-	return r, parts.rest, parts.err
+	return append(appendNumber(to, firstLength+len(text)), text...)
 }
 
+// partReader returns parts that share the stored bytes.
 type partReader struct {
 	rest []byte
-	err  error
+	// words has a bit for each that it has read.
+	words uint64
+	err   error
 }
 
-// length returns no more than one past the bytes that are left.
-func (p *partReader) length() int {
+// record reuses the memory of the headers that it is given.
+func (p *partReader) record(headers []letter.Header) (r letter.Record) {
+	if count := p.count(); count > 0 {
+		r.Headers = append(headers[:0], make([]letter.Header, count)...)
+	}
+	r.Key, r.Value = p.part(), p.part()
+	for i := range r.Headers {
+		r.Headers[i].Name = p.text()
+	}
+	for i := range r.Headers {
+		r.Headers[i].Value = p.part()
+	}
+	return r
+}
+
+func (p *partReader) fail() int {
+	p.rest, p.err = nil, errPartsMissing
+	return 0
+}
+
+func (p *partReader) number() int {
 	n, width := binary.Uvarint(p.rest)
-	if width <= 0 || n > uint64(len(p.rest)-width+1) { //nolint:gosec // At least one.
-		p.rest, p.err = nil, errPartsMissing
-		return 0
+	if width <= 0 || n >= 1<<31 {
+		return p.fail()
 	}
 	p.rest = p.rest[width:]
-	return int(n) //nolint:gosec // Checked above.
+	return int(n)
 }
 
-func (p *partReader) next() (part []byte) {
-	if n := p.length() - 1; n >= 0 {
-		part, p.rest = p.rest[:n:n], p.rest[n:]
+// count is of things that each take a byte at least.
+func (p *partReader) count() int {
+	if n := p.number(); n <= len(p.rest) {
+		return n
+	}
+	return p.fail()
+}
+
+func (p *partReader) take(length int) (part []byte) {
+	if length > len(p.rest) {
+		p.fail()
+		return nil
+	}
+	part, p.rest = p.rest[:length:length], p.rest[length:]
+	return part
+}
+
+func (p *partReader) next() (word string, part []byte) {
+	switch n := p.number(); {
+	case n == 0:
+		return "", nil
+	case n < firstLength:
+		p.words |= 1 << (n - 1)
+		return words[n-1], nil
+	default:
+		return "", p.take(n - firstLength)
+	}
+}
+
+func (p *partReader) part() []byte {
+	word, part := p.next()
+	if word != "" {
+		return []byte(word)
 	}
 	return part
 }
 
-func asText(b []byte) string {
-	return unsafe.String(unsafe.SliceData(b), len(b)) //nolint:gosec // Nothing writes to a letter's bytes.
+func (p *partReader) text() string {
+	word, part := p.next()
+	return word + letter.AsText(part)
 }

@@ -12,10 +12,14 @@ const maxScanStep = 1024
 
 // stream reads one shard's part of a list, in growing steps.
 type stream struct {
-	shard   *shard
-	next    Range
-	waiting []*letter.Letter
-	ended   bool
+	shard    *shard
+	next     Range
+	waiting  []*letter.Letter
+	ended    bool
+	examined int
+	// sieve may be nil. sifted counts the rows that it has ruled out since the letter before each one.
+	sieve  Sieve
+	sifted map[letter.ID]int
 }
 
 // firstOf returns the stream whose letter comes next, or nil when all have ended.
@@ -48,33 +52,59 @@ func (s *stream) fill(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if s.waiting, err = s.shard.load(ctx, seqs, StatusOnly); err != nil {
-			return err
-		}
 		s.ended = len(seqs) < s.next.Limit
 		if len(seqs) > 0 {
 			s.next.Beyond = seqs[len(seqs)-1]
 		}
-		s.next.Limit = min(4*s.next.Limit, maxScanStep)
+		mostInStep := maxScanStep
+		if s.sieve != nil {
+			mostInStep = maxSieveStep
+			if seqs, err = s.sift(ctx, seqs); err != nil {
+				return err
+			}
+		}
+		if s.waiting, err = s.shard.load(ctx, seqs, StatusOnly); err != nil {
+			return err
+		}
+		// Where the sieve keeps most rows, a page ends early, and a long step would be wasted.
+		if len(seqs) < maxScanStep/4 || s.sieve == nil {
+			s.next.Limit = min(4*s.next.Limit, mostInStep)
+		}
 	}
 	return nil
 }
 
-func (s *stream) take() *letter.Letter {
-	l := s.waiting[0]
-	s.waiting = s.waiting[1:]
-	return l
+// sift always keeps the last row, whose time says how far the stream has come.
+func (s *stream) sift(ctx context.Context, seqs []int64) (left []int64, err error) {
+	kept, err := s.shard.sift(ctx, s.sieve, seqs)
+	s.sifted = map[letter.ID]int{}
+	from := 0
+	for i, seq := range seqs {
+		if err == nil && (kept[i] || i == len(seqs)-1) {
+			left, s.sifted[s.shard.id(seq)], from = append(left, seq), i-from, i+1
+		}
+	}
+	return left, err
+}
+
+// take also counts the rows that it passes, with those that the sieve ruled out.
+func (s *stream) take() (l *letter.Letter, passed int) {
+	l, s.waiting = s.waiting[0], s.waiting[1:]
+	passed = 1 + s.sifted[l.ID]
+	s.examined += passed
+	return l, passed
 }
 
 // position is where the next page starts. Going back in time, it keeps out letters that arrive meanwhile.
-func (s *stream) position() int64 {
+func (s *stream) position() mark {
 	switch {
 	case len(s.waiting) > 0:
-		return justBefore(s.shard.seq(s.waiting[0].ID), s.next.Ascending)
+		next := s.waiting[0].ID
+		return mark{justBefore(s.shard.seq(next), s.next.Ascending), s.examined + s.sifted[next]}
 	case s.next.Ascending:
-		return s.next.Beyond
+		return mark{s.next.Beyond, s.examined}
 	default:
-		return 0
+		return mark{0, s.examined}
 	}
 }
 

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"hash/maphash"
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/redrive/redrive/internal/letter"
 )
@@ -25,38 +27,52 @@ const (
 )
 
 type sharedFrames struct {
-	digest     string
-	compressed []byte
+	plain, digest string
+	compressed    []byte
 }
+
+// recentFrames spares a small batch the digest and the compression of frames that earlier ones had. The last to come has the slot.
+var (
+	recentFrames [256]atomic.Pointer[sharedFrames]
+	framesSeed   = maphash.MakeSeed()
+)
+
+const maxRecentFrames = 16 << 10
 
 type traceSplitter struct {
-	frames     []byte
-	compressed []byte
-	known      map[string]*sharedFrames
+	frames, ownLines, compressed []byte
+	known                        map[string]*sharedFrames
 }
 
-// split returns the whole trace and no frames when those are too few to share.
+// split returns the whole trace and no frames when those are too few to share. The lines last until the next call.
 func (t *traceSplitter) split(trace string) (ownLines []byte, frames *sharedFrames) {
-	t.frames = t.frames[:0]
+	t.frames, t.ownLines = t.frames[:0], t.ownLines[:0]
 	for line := range strings.Lines(trace) {
 		if line[0] == '\t' || line[0] == ' ' {
 			t.frames = append(t.frames, line...)
 		} else {
-			t.frames, ownLines = append(t.frames, ownLine), append(ownLines, line...)
+			t.frames, t.ownLines = append(t.frames, ownLine), append(t.ownLines, line...)
 		}
 	}
-	if len(trace)-len(ownLines) < minSharedFrames {
-		return []byte(trace), nil
+	if len(trace)-len(t.ownLines) < minSharedFrames {
+		t.ownLines = append(t.ownLines[:0], trace...)
+		return t.ownLines, nil
+	}
+	slot := &recentFrames[maphash.Bytes(framesSeed, t.frames)%uint64(len(recentFrames))]
+	if frames = slot.Load(); frames != nil && frames.plain == string(t.frames) {
+		return t.ownLines, frames
 	}
 	if frames = t.known[string(t.frames)]; frames == nil {
 		digest := sha256.Sum256(t.frames)
-		frames = &sharedFrames{digest: string(digest[:16]), compressed: compress(t.frames, &t.compressed)}
+		frames = &sharedFrames{plain: string(t.frames), digest: string(digest[:16]), compressed: compress(t.frames, &t.compressed)}
 		if t.known == nil {
 			t.known = map[string]*sharedFrames{}
 		}
-		t.known[string(t.frames)] = frames
+		if t.known[frames.plain] = frames; len(frames.plain) <= maxRecentFrames {
+			slot.Store(frames)
+		}
 	}
-	return ownLines, frames
+	return t.ownLines, frames
 }
 
 func joinTrace(ownLines, frames []byte) []byte {
@@ -107,28 +123,32 @@ func (e *Effects) countFrames(traces *traceSplitter, failures []letter.Failure, 
 }
 
 func (s *shard) framesOf(ctx context.Context, bodies []*body) (map[string][]byte, error) {
-	frames := map[string][]byte{}
+	digests := map[string]bool{}
 	for _, b := range bodies {
 		if b == nil {
 			continue
 		}
-		for _, failure := range b.Failures {
-			if _, known := frames[string(failure.Frames)]; !known && failure.Frames != nil {
-				frames[string(failure.Frames)] = nil
+		for _, failure := range b.failures {
+			if failure.frames != nil {
+				digests[letter.AsText(failure.frames)] = true
 			}
 		}
 	}
-	if len(frames) == 0 {
-		return frames, nil
+	return s.frames(ctx, slices.Collect(maps.Keys(digests)))
+}
+
+// frames leaves nil those that cannot be read, and the letters that need them say so.
+func (s *shard) frames(ctx context.Context, digests []string) (map[string][]byte, error) {
+	if len(digests) == 0 {
+		return nil, nil
 	}
-	digests := slices.Collect(maps.Keys(frames))
 	stored, err := s.driver.Get(ctx, s.number, framesTable, digests)
 	if err != nil {
 		return nil, driverError("load stack traces", err)
 	}
+	frames := make(map[string][]byte, len(digests))
 	for i, digest := range digests {
-		// Frames that cannot be read are left nil, and the letters that need them say so.
-		frames[digest], _ = decompress(stored[i])
+		frames[digest], _ = decompress(nil, stored[i])
 	}
 	return frames, nil
 }

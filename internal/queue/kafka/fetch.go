@@ -106,7 +106,7 @@ func (r *blockReader) readBatch(batch *sarama.RecordBatch) {
 			}
 			headers := make([]letter.Header, len(record.Headers))
 			for i, h := range record.Headers {
-				headers[i] = letter.Header{Name: string(h.Key), Value: h.Value}
+				headers[i] = letter.Header{Name: letter.AsText(h.Key), Value: h.Value}
 			}
 			r.add(batch.FirstOffset+record.OffsetDelta, at, letter.Record{Key: record.Key, Value: record.Value, Headers: headers})
 		}

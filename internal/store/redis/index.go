@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"encoding/binary"
 	"fmt"
+	"math"
 	"strconv"
 
 	goredis "github.com/redis/go-redis/v9"
@@ -89,12 +90,14 @@ func appendPostings(args []any, postings []store.Posting) []any {
 	for i, posting := range postings {
 		term := &postings[i].Term
 		var rows []byte
-		for _, row := range posting.Seqs {
-			if posting.Sparse {
+		for j, row := range posting.Seqs {
+			if !posting.Sparse && j > 0 && row == posting.Seqs[j-1]+1 && rows[len(rows)-1] < math.MaxUint8 {
+				rows[len(rows)-1]++
+			} else if posting.Sparse {
 				subjects = append(subjects, term.Subject())
 				sparseRows = append(binary.BigEndian.AppendUint16(sparseRows, uint16(row)), term.State()) //nolint:gosec // Below store.MaxWrite.
 			} else {
-				rows = binary.BigEndian.AppendUint16(rows, uint16(row)) //nolint:gosec // Below store.MaxWrite.
+				rows = append(binary.BigEndian.AppendUint16(rows, uint16(row)), 0) //nolint:gosec // Below store.MaxWrite.
 			}
 		}
 		if rows != nil {

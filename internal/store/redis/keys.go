@@ -11,11 +11,13 @@ import (
 const (
 	headsKey  store.Table = "heads"
 	bodiesKey store.Table = "bodies"
-	indexKey  store.Table = "index"
-	firstsKey store.Table = "firsts"
+	// A body is in one of the two, by its size.
+	largeBodiesKey store.Table = "large-bodies"
+	indexKey       store.Table = "index"
+	firstsKey      store.Table = "firsts"
 )
 
-var scriptKeys = []store.Table{headsKey, bodiesKey, indexKey, store.Identities, store.Sequence, firstsKey}
+var scriptKeys = []store.Table{headsKey, bodiesKey, indexKey, store.Identities, store.Sequence, firstsKey, largeBodiesKey}
 
 func (d *Driver) key(shard int, name store.Table) string {
 	return d.prefix + ":{" + hashTags()[shard] + "}:" + string(name)

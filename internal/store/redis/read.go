@@ -12,10 +12,7 @@ import (
 
 // Rows implements store.Driver.
 func (d *Driver) Rows(ctx context.Context, shard int, seqs []int64, part store.Part) ([]store.Row, error) {
-	fields := make([]string, len(seqs))
-	for i, seq := range seqs {
-		fields[i] = strconv.FormatInt(seq, 10)
-	}
+	fields := fieldsOf(seqs)
 	// Heads go first, with no transaction, which a full Redis would refuse. A body that is newer than
 	// its head does no harm: it only has more failures, and a change to the old head is refused.
 	pipe := d.client.Pipeline()
@@ -35,7 +32,47 @@ func (d *Driver) Rows(ctx context.Context, shard int, seqs []int64, part store.P
 			rows[i].Body = bytesOf(bodies.Val()[i])
 		}
 	}
+	if bodies != nil {
+		return rows, d.addLargeBodies(ctx, shard, rows)
+	}
 	return rows, nil
+}
+
+// addLargeBodies looks among the small ones again, for a body that has been purged meanwhile.
+func (d *Driver) addLargeBodies(ctx context.Context, shard int, rows []store.Row) error {
+	for _, table := range []store.Table{largeBodiesKey, bodiesKey} {
+		var lacking []*store.Row
+		var seqs []int64
+		for i := range rows {
+			if row := &rows[i]; row.Head != nil && row.Body == nil {
+				lacking, seqs = append(lacking, row), append(seqs, row.Seq)
+			}
+		}
+		if len(lacking) == 0 {
+			break
+		}
+		bodies, err := d.Get(ctx, shard, table, fieldsOf(seqs))
+		if err != nil {
+			return err
+		}
+		for i, row := range lacking {
+			row.Body = bodies[i]
+		}
+	}
+	return nil
+}
+
+// SmallBodies implements store.Driver.
+func (d *Driver) SmallBodies(ctx context.Context, shard int, seqs []int64) ([][]byte, error) {
+	return d.Get(ctx, shard, bodiesKey, fieldsOf(seqs))
+}
+
+func fieldsOf(seqs []int64) []string {
+	fields := make([]string, len(seqs))
+	for i, seq := range seqs {
+		fields[i] = strconv.FormatInt(seq, 10)
+	}
+	return fields
 }
 
 // readHead passes on a head whose stamp is damaged as an empty one, which the repository reports.

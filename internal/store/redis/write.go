@@ -3,6 +3,7 @@ package redis
 import (
 	"context"
 	_ "embed"
+	"fmt"
 
 	goredis "github.com/redis/go-redis/v9"
 
@@ -11,13 +12,15 @@ import (
 
 var (
 	//go:embed lua/prelude.lua
-	prelude string
+	preludeSource string
 	//go:embed lua/insert.lua
 	insertSource string
 	//go:embed lua/swap.lua
 	swapSource string
 	//go:embed lua/apply_if.lua
 	applyIfSource string
+
+	prelude = fmt.Sprintf("local SMALL_BODY = %d\n", store.SmallBody) + preludeSource
 
 	insertScript  = goredis.NewScript(prelude + insertSource)
 	swapScript    = goredis.NewScript(prelude + swapSource)
@@ -34,11 +37,19 @@ func appendStamp(to []byte, createdAt, version int64) []byte {
 	return appendHex(appendHex(to, createdAt, stampTimeLength), version, stampLength-stampTimeLength)
 }
 
+func stamped(head []byte, createdAt, version int64) []byte {
+	return append(appendStamp(make([]byte, 0, stampLength+len(head)), createdAt, version), head...)
+}
+
 // Insert implements store.Driver.
 func (d *Driver) Insert(ctx context.Context, shard int, in *store.Insertion) (store.Inserted, error) {
 	args := make([]any, 0, 3*len(in.Heads)+2*len(in.Postings)+256)
 	args = append(args, in.At)
-	args = appendList(appendList(appendList(appendList(args, in.Identities), in.Heads), in.Bodies), in.Wanted)
+	args = append(appendList(args, in.Identities), len(in.Heads))
+	for _, head := range in.Heads {
+		args = append(args, stamped(head, in.At, 0))
+	}
+	args = appendList(appendList(args, in.Bodies), in.Wanted)
 	args = appendPostings(args, in.Postings)
 	args = append(args, 2*len(in.Aliases))
 	for alias, row := range in.Aliases {
@@ -60,7 +71,7 @@ func (d *Driver) Swap(ctx context.Context, shard int, swap *store.Swap) ([]int64
 	var bodies []any
 	for _, row := range swap.Rows {
 		stamps = appendStamp(stamps, row.CreatedAt, row.Version)
-		heads = append(heads, row.Seq, append(appendStamp(make([]byte, 0, stampLength+len(row.Head)), row.CreatedAt, row.Version+1), row.Head...))
+		heads = append(heads, row.Seq, stamped(row.Head, row.CreatedAt, row.Version+1))
 		if row.Body != nil {
 			bodies = append(bodies, row.Seq, row.Body)
 		}

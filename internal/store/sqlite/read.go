@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"math/bits"
 	"slices"
 	"strings"
@@ -23,6 +24,20 @@ func (d *Driver) Rows(ctx context.Context, shard int, seqs []int64, part store.P
 	if part == store.Whole {
 		query = `SELECT id, created_at, version, head, body FROM heads LEFT JOIN bodies USING (id) WHERE id IN `
 	}
+	return d.rows(ctx, query, shard, seqs)
+}
+
+// SmallBodies implements store.Driver.
+func (d *Driver) SmallBodies(ctx context.Context, shard int, seqs []int64) ([][]byte, error) {
+	rows, err := d.rows(ctx, fmt.Sprintf(`SELECT id, 0, 0, NULL, body FROM bodies WHERE length(body) <= %d AND id IN `, store.SmallBody), shard, seqs)
+	bodies := make([][]byte, len(rows))
+	for i, row := range rows {
+		bodies[i] = row.Body
+	}
+	return bodies, err
+}
+
+func (d *Driver) rows(ctx context.Context, query string, shard int, seqs []int64) ([]store.Row, error) {
 	ids := make([]any, len(seqs))
 	for i, seq := range seqs {
 		ids[i] = rowID(shard, seq)

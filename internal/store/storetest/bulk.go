@@ -130,7 +130,7 @@ func listCanGoOnFromAnyLetterOrFromNow(f *fixture) {
 		page, err := f.store.List(f.Context(), query)
 		require.NoError(f, err)
 		for n := range page.Letters {
-			query.Cursor = page.CursorAt(n)
+			query.Cursor, _ = page.CursorAt(n)
 			assert.Equal(f, all[n:], f.list(query))
 		}
 	}

@@ -1,7 +1,7 @@
 -- Shared by the scripts that write.
--- KEYS: heads, bodies, index, identities, sequence, firsts, then any tables that the effects name.
+-- KEYS: heads, bodies, index, identities, sequence, firsts, large bodies, then any tables that the effects name.
 -- ARGV is read from left to right. A list is its length followed by its items.
-local heads, bodies, index, identities, sequence, firsts = unpack(KEYS, 1, 6)
+local heads, bodies, index, identities, sequence, firsts, largeBodies = unpack(KEYS, 1, 7)
 local read = 0
 
 local function arg()
@@ -43,6 +43,32 @@ local function get(key, fields)
     end
   end
   return values
+end
+
+-- Takes a list of number, body, ... SMALL_BODY is set in front of this file.
+local function putBodies(args, areNew)
+  local small, large, smallRows, largeRows = args, {}, {}, {}
+  local hasLarge = false
+  for i = 2, #args, 2 do
+    hasLarge = hasLarge or #args[i] > SMALL_BODY
+  end
+  if hasLarge or not areNew then
+    small = {}
+    for i = 2, #args, 2 do
+      local to, rows = small, smallRows
+      if #args[i] > SMALL_BODY then
+        to, rows = large, largeRows
+      end
+      local n = #to
+      to[n + 1], to[n + 2], rows[#rows + 1] = args[i - 1], args[i], args[i - 1]
+    end
+  end
+  wide('HSET', bodies, small)
+  wide('HSET', largeBodies, large)
+  if not areNew then
+    wide('HDEL', bodies, largeRows)
+    wide('HDEL', largeBodies, smallRows)
+  end
 end
 
 -- All indexes share one sorted set, in byte order. A member is a cell (a term and a run of 256

@@ -58,7 +58,7 @@ end
 
 useReserve()
 wide('HSET', heads, ARGV, firstHead, lastHead)
-wide('HSET', bodies, bodyArgs)
+putBodies(bodyArgs, false)
 wide('HDEL', firsts, formerSubjects)
 finish()
 return changed
