@@ -42,31 +42,95 @@ linters:
       # Some apply on one system only.
       allow-unused: true
     depguard:
+      # docs/architecture.md gives the layers.
       rules:
+        product:
+          files: ["**/internal/**/*.go", "**/functions/**/*.go", "!**/storetest/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/redrive/redrive/tests, desc: only tests use these}
         letter:
           files: ["**/internal/letter/*.go", "!$test"]
           allow: [$gostd]
-        handlers:
-          files: ["**/internal/ingest/*.go", "**/internal/retry/*.go", "**/internal/list/*.go", "**/internal/alert/*.go", "**/internal/job/*.go", "**/internal/relay/*.go",
-            "**/internal/search/*.go", "**/internal/recovery/*.go", "**/internal/retention/*.go", "**/internal/transfer/*.go", "!$test"]
+        plumbing:
+          files: ["**/internal/{archive,batch,budget,dashboard,glob,logs,pacing,patch,post,terminal}/*.go", "!$test"]
           deny:
-            - {pkg: net/http, desc: handlers know no HTTP}
-            - {pkg: github.com/danielgtaylor/huma, desc: handlers know no HTTP}
-            - {pkg: github.com/redis, desc: handlers know no database}
-            - {pkg: github.com/redrive/redrive/internal/store/, desc: handlers know no database}
-            - {pkg: github.com/redrive/redrive/internal/queue/kafka, desc: handlers know no broker}
-            - {pkg: github.com/redrive/redrive/internal/queue/cloud, desc: handlers know no broker}
-            - {pkg: github.com/redrive/redrive/internal/queue/webhook, desc: handlers know no HTTP}
+            - {pkg: github.com/redrive/redrive/, desc: plumbing imports nothing of Redrive}
+        parts:
+          files: ["**/internal/{auth,fingerprint,format,queue,queue/lossless,router,schema,search,store,sweep,wire}/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/redrive/redrive/internal/batch$
+            - github.com/redrive/redrive/internal/budget$
+            - github.com/redrive/redrive/internal/fingerprint$
+            - github.com/redrive/redrive/internal/format$
+            - github.com/redrive/redrive/internal/glob$
+            - github.com/redrive/redrive/internal/letter$
+            - github.com/redrive/redrive/internal/queue$
+            - github.com/redrive/redrive/internal/schema$
+            - github.com/redrive/redrive/internal/store$
+          deny:
+            - {pkg: github.com/redrive/redrive/, desc: parts import only plumbing and each other}
+        functions:
+          files: ["**/internal/{alert,ingest,job,list,recovery,relay,retention,retry,transfer}/*.go", "!$test"]
+          deny:
+            - {pkg: net/http, desc: functions know no HTTP}
+            - {pkg: github.com/danielgtaylor/huma, desc: functions know no HTTP}
+            - {pkg: github.com/redrive/redrive/internal/api, desc: functions know no HTTP}
+            - {pkg: github.com/redis, desc: functions know no database or broker}
+            - {pkg: github.com/IBM/sarama, desc: functions know no database or broker}
+            - {pkg: github.com/redrive/redrive/internal/store/, desc: functions know no database or broker}
+            - {pkg: github.com/redrive/redrive/internal/queue/kafka, desc: functions know no database or broker}
+            - {pkg: github.com/redrive/redrive/internal/queue/cloud, desc: functions know no database or broker}
+            - {pkg: github.com/redrive/redrive/internal/queue/webhook, desc: functions know no database or broker}
+            - {pkg: github.com/redrive/redrive/internal/app, desc: functions do not know how they are run}
+            - {pkg: github.com/redrive/redrive/internal/config, desc: functions do not know how they are run}
+        databases:
+          files: ["**/internal/store/{redis,sqlite}/*.go", "!$test"]
+          list-mode: lax
+          allow: [github.com/redrive/redrive/internal/store$, github.com/redrive/redrive/internal/pacing]
+          deny:
+            - {pkg: github.com/redrive/redrive/, desc: drivers hold bytes and no rules}
+        brokers:
+          files: ["**/internal/queue/**/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/redrive/redrive/internal/store, desc: brokers know no store}
+        api:
+          files: ["**/internal/api/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/redrive/redrive/internal/store/, desc: the API knows no database or broker}
+            - {pkg: github.com/redrive/redrive/internal/queue/, desc: the API knows no database or broker}
+            - {pkg: github.com/redrive/redrive/internal/config, desc: the API does not know how it is run}
+        lambda:
+          files: ["**/internal/{app,config,lambda}/*.go", "**/functions/{alert,ingest,list,retry}/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/redrive/redrive/internal/drivers, desc: Lambda does not link this}
+            - {pkg: github.com/redrive/redrive/internal/store/sqlite, desc: Lambda does not link this}
+            - {pkg: github.com/redrive/redrive/internal/demo, desc: Lambda does not link this}
+            - {pkg: github.com/redrive/redrive/internal/cli, desc: Lambda does not link this}
+            - {pkg: github.com/redrive/redrive/internal/queue/cloud/google, desc: Lambda does not link this}
+            - {pkg: github.com/redrive/redrive/internal/queue/cloud/rabbit, desc: Lambda does not link this}
+        consumer:
+          files: ["**/functions/consumer/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/redrive/redrive/internal/format
+            - github.com/redrive/redrive/internal/letter
+            - github.com/redrive/redrive/internal/logs
+            - github.com/redrive/redrive/internal/pacing
+            - github.com/redrive/redrive/internal/post
+            - github.com/redrive/redrive/internal/queue/lossless
+            - github.com/redrive/redrive/internal/wire
+          deny:
+            - {pkg: github.com/redrive/redrive/, desc: it stays light}
+            - {pkg: github.com/redis, desc: it stays light}
+            - {pkg: github.com/danielgtaylor/huma, desc: it stays light}
+            - {pkg: gocloud.dev, desc: it stays light}
         client:
           files: ["**/internal/cli/client/*.go"]
           list-mode: lax
           allow: [github.com/redrive/redrive/internal/terminal, github.com/redrive/redrive/internal/wire, github.com/redrive/redrive/internal/pacing]
           deny:
             - {pkg: github.com/redrive/redrive/internal, desc: the client commands know only the public API}
-        drivers:
-          files: ["**/internal/store/redis/*.go", "**/internal/store/sqlite/*.go", "!$test"]
-          deny:
-            - {pkg: github.com/redrive/redrive/internal/letter, desc: drivers hold bytes and no rules}
   exclusions:
     presets: [std-error-handling]
     rules:

@@ -28,6 +28,10 @@ tasks:
           # A larger zip means that something was linked by mistake, and slows each start.
           test $(wc -c <dist/{{.ITEM}}.zip) -lt 20000000
 
+  release:
+    desc: Build the archives, the Lambda zips and their checksums into dist/release, and try them (needs zip and shasum)
+    cmds: [{task: package}, infra/release.sh, go test -tags release -count 1 -timeout 20m ./tests/release]
+
   deploy:
     desc: Deploy the functions with SAM (the first time, task deploy -- --guided)
     deps: [package]
@@ -90,7 +94,7 @@ tasks:
     cmds: [go test ./internal/api -run OpenAPI -update, go generate ./openapi]
 
   lint:
-    desc: Run the linters (needs golangci-lint, shellcheck, docker-compose, Maven, cfn-lint, sam, ruff, mypy, dotnet, and npm install in tests/traces and internal/dashboard)
+    desc: Run the linters (needs golangci-lint, shellcheck, docker-compose, promtool, Maven, cfn-lint, sam, ruff, mypy, dotnet, and npm install in tests/traces and internal/dashboard)
     cmds:
       - go mod tidy -diff
       - |
@@ -99,9 +103,9 @@ tasks:
         test "$before" = "$(cksum <openapi/client.gen.go)"
       - npm run --silent --prefix internal/dashboard lint
       - go vet ./...
-      - go vet -tags real ./...
+      - go vet -tags real,release ./...
       - golangci-lint run
-      - golangci-lint run --build-tags real
+      - golangci-lint run --build-tags real,release
       - git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
       - mvn -q -B -f tests/interop/java/pom.xml compile
       - javac -Xlint -Werror -d .task/traces/java tests/traces/java/Shop.java
@@ -114,5 +118,7 @@ tasks:
         dotnet build --disable-build-servers --artifacts-path .task/traces/dotnet tests/traces/dotnet
       - REDRIVE_TOKEN=unused docker-compose -f infra/compose.yaml config --quiet
       - docker-compose -f localstack/compose.yaml config --quiet
+      - promtool check rules infra/monitoring/rules.yaml
+      - promtool test rules infra/monitoring/rules_test.yaml
       - cfn-lint infra/template.yaml
       - SAM_CLI_TELEMETRY=0 sam validate --lint --region eu-west-1 --template infra/template.yaml

@@ -3,6 +3,7 @@ package store
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 
 	"github.com/redrive/redrive/internal/letter"
 )
@@ -52,11 +53,11 @@ type partReader struct {
 // record reuses the memory of the headers that it is given.
 func (p *partReader) record(headers []letter.Header) (r letter.Record) {
 	if count := p.count(); count > 0 {
-		r.Headers = append(headers[:0], make([]letter.Header, count)...)
+		r.Headers = slices.Grow(headers[:0], count)[:count]
 	}
 	r.Key, r.Value = p.part(), p.part()
 	for i := range r.Headers {
-		r.Headers[i].Name = p.text()
+		r.Headers[i] = letter.Header{Name: p.text()}
 	}
 	for i := range r.Headers {
 		r.Headers[i].Value = p.part()

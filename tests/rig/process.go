@@ -58,8 +58,14 @@ type Process struct {
 // Run starts the binary with a home of its own and nothing else in its environment but env.
 func Run(tb testing.TB, env []string, args ...string) *Process {
 	tb.Helper()
+	return RunProgram(tb, Binary(tb), env, args...)
+}
+
+// RunProgram is Run for another build.
+func RunProgram(tb testing.TB, binary string, env []string, args ...string) *Process {
+	tb.Helper()
 	p := &Process{Client: Client{TB: tb}, Log: &Log{}, ended: make(chan struct{})}
-	p.command = exec.Command(Binary(tb), args...) //nolint:gosec,noctx // Kill ends it.
+	p.command = exec.Command(binary, args...) //nolint:gosec,noctx // Kill ends it.
 	p.command.Dir = tb.TempDir()
 	p.command.Env = append([]string{"HOME=" + tb.TempDir(), "TMPDIR=" + tb.TempDir(), "REDRIVE_LISTEN=127.0.0.1:0"}, env...)
 	p.command.Stdout = io.MultiWriter(p.Log, tb.Output())
@@ -124,12 +130,17 @@ func (p *Process) Kill() {
 // ServeDemo returns once the shop's first orders have failed.
 func ServeDemo(tb testing.TB) *Process {
 	tb.Helper()
-	demo := Serve(tb, nil, "--demo")
-	Eventually(tb, "the first orders to fail", func() bool {
-		groups := demo.Groups("")
+	return Serve(tb, nil, "--demo").AwaitDemo()
+}
+
+// AwaitDemo waits for that.
+func (p *Process) AwaitDemo() *Process {
+	p.TB.Helper()
+	Eventually(p.TB, "the first orders to fail", func() bool {
+		groups := p.Groups("")
 		return len(groups) == 5 && groups[0].Open >= 113
 	})
-	return demo
+	return p
 }
 
 // PeakMiB is the most memory that a process has had resident. It is zero off Linux.

@@ -91,12 +91,13 @@ func appendPostings(args []any, postings []store.Posting) []any {
 		term := &postings[i].Term
 		var rows []byte
 		for j, row := range posting.Seqs {
-			if !posting.Sparse && j > 0 && row == posting.Seqs[j-1]+1 && rows[len(rows)-1] < math.MaxUint8 {
-				rows[len(rows)-1]++
-			} else if posting.Sparse {
+			switch {
+			case posting.Sparse:
 				subjects = append(subjects, term.Subject())
 				sparseRows = append(binary.BigEndian.AppendUint16(sparseRows, uint16(row)), term.State()) //nolint:gosec // Below store.MaxWrite.
-			} else {
+			case j > 0 && row == posting.Seqs[j-1]+1 && rows[len(rows)-1] < math.MaxUint8:
+				rows[len(rows)-1]++
+			default:
 				rows = append(binary.BigEndian.AppendUint16(rows, uint16(row)), 0) //nolint:gosec // Below store.MaxWrite.
 			}
 		}
