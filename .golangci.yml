@@ -64,6 +64,9 @@ linters:
             - github.com/redrive/redrive/internal/fingerprint$
             - github.com/redrive/redrive/internal/format$
             - github.com/redrive/redrive/internal/glob$
+            - github.com/redrive/redrive/internal/logs$
+            - github.com/redrive/redrive/internal/pacing$
+            - github.com/redrive/redrive/internal/patch$
             - github.com/redrive/redrive/internal/letter$
             - github.com/redrive/redrive/internal/queue$
             - github.com/redrive/redrive/internal/schema$

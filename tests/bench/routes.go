@@ -120,7 +120,7 @@ func (b *bench) timeRoutes(title string, sizes []int, routes []route, replays in
 			stores[i] = b.startRedrive(store, "--config", config, "--kafka", b.kafka, "--topics", sources[i])
 			stores[i].awaitStored(size)
 		}
-		columns = append(columns, fmt.Sprint(store, ", ", humanize.Comma(int64(sizes[0]))))
+		columns = append(columns, fmt.Sprint(map[string]string{"redis": "Redis", "sqlite": "SQLite"}[store], ", ", humanize.Comma(int64(sizes[0]))))
 		for _, size := range sizes[1:] {
 			columns = append(columns, size)
 		}

@@ -42,8 +42,9 @@ func (b *bench) searchTopic(topic string) (examined int64, took time.Duration) {
 	for _, partition := range must(client.Partitions(topic)) {
 		records, end := must(consumer.ConsumePartition(topic, partition, sarama.OffsetOldest)), must(client.GetOffset(topic, partition, sarama.OffsetNewest))
 		examined += end
+		// Closing waits for a fetch, which is no part of the search.
+		defer records.Close()
 		reading.Go(func() {
-			defer records.Close()
 			for range end {
 				m := <-records.Messages()
 				if bytes.Contains(m.Key, text) || bytes.Contains(m.Value, text) || slices.ContainsFunc(m.Headers, func(h *sarama.RecordHeader) bool { return bytes.Contains(h.Value, text) }) {

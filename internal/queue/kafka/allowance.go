@@ -12,7 +12,7 @@ import (
 // letters of one outage can shrink five hundred times. So each partition's backlog is approached
 // with small fetches, which grow only as far as what came out of them allows.
 
-const minFetchBytes = 32 << 10
+const minFetchBytes, maxPackedBytes = 32 << 10, 4 << 20
 
 // pickFetch chooses the partitions of one fetch, and its limit. Any of them may fill the answer, so
 // those that are behind take turns, each together with those that have about its allowance.
@@ -49,6 +49,6 @@ func (p *partition) learn(block *sarama.FetchResponseBlock, limit int32, unpacke
 	default:
 		limit = min(limit, p.fetchBytes(), cmp.Or(p.room, limit))
 		wanted := int64(limit) * int64(cmp.Or(p.room, maxBatchBytes)) / int64(unpacked)
-		p.allowance = int32(max(min(wanted, 2*int64(limit), maxBatchBytes), minFetchBytes)) //nolint:gosec // Just bounded.
+		p.allowance = int32(max(min(wanted, 2*int64(limit), maxPackedBytes), minFetchBytes)) //nolint:gosec // Just bounded.
 	}
 }

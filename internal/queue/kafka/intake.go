@@ -16,7 +16,7 @@ import (
 )
 
 // maxBytesInFlight bounds memory, however many partitions have a backlog.
-const maxBytesInFlight = 4 * maxBatchBytes
+const maxBytesInFlight = 3 * maxBatchBytes
 
 // NewSubscriber returns a subscriber for all of the endpoint's dead-letter topics. It keeps its
 // positions in the ledger as well as in Kafka.

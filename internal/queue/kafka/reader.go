@@ -16,8 +16,8 @@ const (
 	// A partition that has no room is left out of a fetch, and must not wait long for the next.
 	shortPoll = 25 * time.Millisecond
 
-	maxBatchRecords = 2000
-	maxBatchBytes   = 4 << 20
+	maxBatchRecords = 4096
+	maxBatchBytes   = 8 << 20
 	// Each record costs about this much memory besides its bytes.
 	recordOverhead = 512
 )
