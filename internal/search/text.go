@@ -23,17 +23,17 @@ type needle struct {
 
 func newNeedle(text string) needle {
 	lower := strings.ToLower(text)
-	return needle{lower, []byte(lower), utf8.RuneCountInString(lower) == len(lower), lower != strings.ToUpper(lower)}
+	return needle{lower, []byte(lower), utf8.RuneCountInString(text) == len(text), lower != strings.ToUpper(text)}
 }
 
 // Wants implements store.Sieve.
 func (n needle) Wants(text []byte) bool { return n.isIn(letter.AsText(text)) }
 
-// CannotJudge implements store.Sieve.
-func (needle) CannotJudge(r letter.Record) bool {
+// Keeps implements store.Sieve.
+func (n needle) Keeps(r letter.Record) bool {
 	_, valueHasSchema := format.SchemaID(r.Value)
 	_, keyHasSchema := format.SchemaID(r.Key)
-	return valueHasSchema || keyHasSchema || hasEscapes(r.Value)
+	return valueHasSchema || keyHasSchema || n.isInEscapes(r.Value)
 }
 
 func (n needle) isIn(text string) bool {
@@ -76,23 +76,16 @@ func (s *scanner) hasText(c *candidate) bool {
 	n, stack := s.text, c.Failure().Stack
 	inFailure := func(f letter.Failure) bool { return n.isIn(f.Message) || n.isIn(f.Type) || n.isIn(f.Stack) }
 	inHeader := func(h letter.Header) bool { return n.isIn(h.Name) || string(h.Value) != stack && n.Wants(h.Value) }
-	return n.Wants(c.Record.Key) || n.isInValue(c.Record.Value) ||
+	return n.Wants(c.Record.Key) || n.Wants(c.Record.Value) || n.isInEscapes(c.Record.Value) ||
 		slices.ContainsFunc(c.Failures, inFailure) || slices.ContainsFunc(c.Record.Headers, inHeader) ||
 		n.Wants(c.decode(c.Record.Value)) || n.Wants(c.decode(c.Record.Key))
 }
 
-// isInValue also reads JSON's escapes, since many encoders write é as \u00e9, and a person does not.
-func (n needle) isInValue(value []byte) bool {
-	if n.Wants(value) {
-		return true
-	}
-	if !hasEscapes(value) {
+// isInEscapes reads JSON's, since many encoders write é as \u00e9, and a person does not.
+func (n needle) isInEscapes(value []byte) bool {
+	if !bytes.Contains(value, []byte(`\u`)) && !bytes.Contains(value, []byte(`\/`)) {
 		return false
 	}
 	unescaped, err := jsontext.AppendFormat(nil, value, lenientJSON)
 	return err == nil && n.Wants(unescaped)
-}
-
-func hasEscapes(value []byte) bool {
-	return bytes.Contains(value, []byte(`\u`)) || bytes.Contains(value, []byte(`\/`))
 }

@@ -17,4 +17,7 @@ func TestTextIsFoundInAnyCaseAndAtAnyPlace(t *testing.T) {
 		text := strings.Repeat("-", rapid.SampledFrom([]int{0, 4080}).Draw(t, "before")) + rapid.StringOfN(letters, 0, 40, -1).Draw(t, "text")
 		require.Equal(t, strings.Contains(strings.ToLower(text), strings.ToLower(wanted)), newNeedle(wanted).isIn(text))
 	})
+	for _, word := range []string{"İstanbul", "ẞ", "東京"} {
+		require.True(t, newNeedle(word).isIn("in "+word), word)
+	}
 }

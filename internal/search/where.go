@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// MaxExpressionLength is in characters.
-	MaxExpressionLength = 8192
+	// maxExpressionLength is in characters.
+	maxExpressionLength = 8192
 	maxNesting          = 32
 	// maxCost is for one letter, in CEL's units: about one for each step.
 	maxCost = 1_000_000
@@ -114,7 +114,7 @@ func (*candidate) Parent() cel.Activation { return nil }
 
 var environment = sync.OnceValues(func() (*cel.Env, error) {
 	options := []cel.EnvOption{
-		cel.ParserExpressionSizeLimit(MaxExpressionLength), cel.ParserRecursionLimit(maxNesting),
+		cel.ParserExpressionSizeLimit(maxExpressionLength), cel.ParserRecursionLimit(maxNesting),
 		cel.CrossTypeNumericComparisons(true), cel.OptionalTypes(), ext.Strings(), cel.ClearMacros(), macros,
 		cel.ASTValidators(bounds{}, cel.ValidateRegexLiterals(), cel.ValidateTimestampLiterals(), cel.ValidateDurationLiterals()),
 	}

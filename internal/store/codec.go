@@ -55,6 +55,7 @@ type bodyFailure struct {
 	kind, message string
 	// lines is the stack trace, less the frames when those are named by a digest.
 	lines, frames []byte
+	framesLength  int
 	// inHeaders lists the headers that hold this same trace. Their values are left out.
 	inHeaders []int
 }
@@ -114,7 +115,7 @@ func (e *encoder) addFailure(failure letter.Failure, headers []letter.Header) *s
 	if e.failures = appendPart(appendText(appendText(e.failures, failure.Type), failure.Message), lines); shared == nil {
 		e.failures = appendPart(e.failures, nil)
 	} else {
-		e.failures = appendText(e.failures, shared.digest)
+		e.failures = appendNumber(appendText(e.failures, shared.digest), len(shared.plain))
 	}
 	for i, h := range headers {
 		if len(h.Value) > 0 && string(h.Value) == failure.Stack {
@@ -160,6 +161,9 @@ func (b *body) read(plain []byte) error {
 	for i := range b.failures {
 		f := &b.failures[i]
 		f.kind, f.message, f.lines, f.frames, f.inHeaders = parts.text(), parts.text(), parts.part(), parts.part(), f.inHeaders[:0]
+		if f.frames != nil {
+			f.framesLength = parts.number()
+		}
 		for number := parts.number(); number != 0; number = parts.number() {
 			f.inHeaders = append(f.inHeaders, number-1)
 		}

@@ -187,7 +187,8 @@ func (r *Repository) readEveryShard(ctx context.Context, table Table, merge func
 }
 
 func (s *shard) apply(ctx context.Context, effects *Effects) error {
-	return driverError("write", s.driver.Apply(ctx, s.number, effects))
+	_, err := s.driver.Swap(ctx, s.number, &Swap{Effects: *effects})
+	return driverError("write", err)
 }
 
 func (s *shard) sizes(ctx context.Context, indexes []letter.Index) ([]int64, error) {

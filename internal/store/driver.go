@@ -20,8 +20,6 @@ type Driver interface {
 	// Swap replaces all of the rows or, if any has changed, none, and then returns those.
 	// It may use the reserve.
 	Swap(ctx context.Context, shard int, swap *Swap) (changed []int64, err error)
-	// Apply makes changes that depend on nothing. It may use the reserve.
-	Apply(ctx context.Context, shard int, effects *Effects) error
 	// ApplyIf makes the changes only if a value is still as expected, which is nil for none. It may use the reserve.
 	ApplyIf(ctx context.Context, shard int, table Table, key string, expected []byte, effects *Effects) (applied bool, err error)
 

@@ -70,12 +70,7 @@ func (r *Repository) Each(ctx context.Context, ids []letter.ID, part Part, visit
 	for found := statuses; err == nil && len(ids) > 0; {
 		count := len(ids)
 		if part == Whole {
-			count = 0
-			for bytes := 0; count < len(ids) && bytes < maxPageBytes; count++ {
-				if l := statuses[ids[count]]; l != nil {
-					bytes += l.Size
-				}
-			}
+			count = pageOf(ids, func(id letter.ID) *letter.Letter { return statuses[id] })
 			if found, err = r.Load(ctx, ids[:count], Whole); err != nil {
 				break
 			}
@@ -86,6 +81,16 @@ func (r *Repository) Each(ctx context.Context, ids []letter.ID, part Part, visit
 		ids = ids[count:]
 	}
 	return err
+}
+
+// pageOf counts the first items whose content may be held at once. Their statuses may be nil.
+func pageOf[T any](items []T, status func(T) *letter.Letter) (count int) {
+	for bytes := 0; count < len(items) && bytes < maxPageBytes; count++ {
+		if l := status(items[count]); l != nil {
+			bytes += l.Size
+		}
+	}
+	return count
 }
 
 // LoadOrRemains is Load with what is left of purged letters.
@@ -195,7 +200,27 @@ func (s *shard) load(ctx context.Context, seqs []int64, part Part) ([]*letter.Le
 			letters[i].Content = bodies[i].content(frames)
 		}
 	})
-	return letters, nil
+	return letters, s.reloadOvertaken(ctx, letters, part)
+}
+
+// reloadOvertaken mends what only seems damaged, because a purge came between the reads of its parts.
+func (s *shard) reloadOvertaken(ctx context.Context, letters []*letter.Letter, part Part) error {
+	for i, l := range letters {
+		if l.State == "" || l.Content == nil || !l.Damaged {
+			continue
+		}
+		seqs := []int64{s.seq(l.ID)}
+		now, err := s.load(ctx, seqs, StatusOnly)
+		if len(now) == 1 && now[0].Version != l.Version {
+			if now, err = s.load(ctx, seqs, part); len(now) == 1 {
+				letters[i] = now[0]
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // decode returns no body where none was asked for, or where it cannot be read.

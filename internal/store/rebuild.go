@@ -11,7 +11,7 @@ import (
 func (r *Repository) Rebuild(ctx context.Context) (Verification, error) {
 	return r.verify(ctx, func(ctx context.Context, v *verifier) error {
 		if len(v.Lost) > 0 {
-			if err := v.driver.Apply(ctx, v.number, &v.dangling); err != nil {
+			if err := v.apply(ctx, &v.dangling); err != nil {
 				return err
 			}
 		}
@@ -26,7 +26,7 @@ func (r *Repository) Rebuild(ctx context.Context) (Verification, error) {
 		if err := v.removeStale(ctx); err != nil {
 			return err
 		}
-		return v.eachLetter(ctx, Whole, func(letters []*letter.Letter) error { return v.reindex(ctx, letters) })
+		return v.eachLetter(ctx, func(letters []*letter.Letter) error { return v.reindex(ctx, letters) })
 	})
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 // FormatVersion is the version of the stored format that this code writes, and the one that it reads.
-const FormatVersion = 2
+const FormatVersion = 3
 
 // MaxShards bounds the number of shards.
 const MaxShards = 256
@@ -106,7 +106,7 @@ func (r *Repository) inspect(ctx context.Context) (lay *layout, era string, err 
 			ErrUnusable, stored.Format, FormatVersion)
 	}
 	if err == nil && stored.Format < FormatVersion {
-		return nil, "", fmt.Errorf("%w: its format is version %d, which no release has had; export it with the build that wrote it, and import that",
+		return nil, "", fmt.Errorf("%w: its format is version %d, from before the first release; start with an empty store",
 			ErrUnusable, stored.Format)
 	}
 	if err != nil || stored.Shards < 1 || stored.Shards > MaxShards {

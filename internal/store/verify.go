@@ -81,7 +81,7 @@ func (v *verifier) run(ctx context.Context) error {
 		return err
 	}
 	v.changes = before[0]
-	err = v.eachLetter(ctx, Whole, func(letters []*letter.Letter) error {
+	err = v.eachLetter(ctx, func(letters []*letter.Letter) error {
 		v.expect(letters)
 		missing, err := v.missingIdentities(ctx, letters)
 		v.Unidentified += int64(len(missing.Puts[Identities]))
@@ -111,21 +111,18 @@ func (v *verifier) run(ctx context.Context) error {
 	return err
 }
 
-func (v *verifier) eachLetter(ctx context.Context, part Part, visit func([]*letter.Letter) error) error {
+func (v *verifier) eachLetter(ctx context.Context, visit func([]*letter.Letter) error) error {
 	return v.driver.EachRow(ctx, v.number, func(seqs []int64) error {
-		letters, err := v.load(ctx, seqs, StatusOnly)
-		for err == nil && len(letters) > 0 {
-			some := letters
-			if part == Whole {
-				seqs = seqs[:0]
-				for bytes := 0; len(seqs) < len(letters) && bytes < maxPageBytes; bytes += letters[len(seqs)-1].Size {
-					seqs = append(seqs, v.seq(letters[len(seqs)].ID))
-				}
-				if some, err = v.load(ctx, seqs, Whole); err != nil {
-					break
-				}
+		statuses, err := v.load(ctx, seqs, StatusOnly)
+		for err == nil && len(statuses) > 0 {
+			seqs = seqs[:pageOf(statuses, func(l *letter.Letter) *letter.Letter { return l })]
+			for i := range seqs {
+				seqs[i] = v.seq(statuses[i].ID)
 			}
-			err, letters = visit(some), letters[max(1, len(some)):]
+			var letters []*letter.Letter
+			if letters, err = v.load(ctx, seqs, Whole); err == nil {
+				err, statuses = visit(letters), statuses[len(seqs):]
+			}
 		}
 		return err
 	})

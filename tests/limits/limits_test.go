@@ -134,6 +134,14 @@ func TestTheLargestLettersTakeTurns(t *testing.T) {
 	assert.Equal(t, map[int]int{http.StatusCreated: 400}, together(t, p, 400, "POST /v1/letters", unsized(letterOf(1_200_000))))
 }
 
+func TestSearchesAmongLongTracesThatAllDiffer(t *testing.T) {
+	p := serve(t)
+	for n := range 1200 {
+		p.Push(fmt.Sprintf(`{"value": null, "failure": {"stack": "\tat a.B%d\n%s"}}`, n, strings.Repeat(`\tat a.B\n`, []int{15_000, 60_000}[n%2])))
+	}
+	assert.Equal(t, map[int]int{http.StatusOK: 6}, together(t, p, 6, "GET /v1/letters?q=absent", text("")))
+}
+
 func TestABacklogOfLargeRecordsAndAThousandConnections(t *testing.T) {
 	const backlog, connections = 700, 1000
 	k := rig.NewKafka(t)

@@ -38,28 +38,22 @@ func (d *Driver) Rows(ctx context.Context, shard int, seqs []int64, part store.P
 	return rows, nil
 }
 
-// addLargeBodies looks among the small ones again, for a body that has been purged meanwhile.
 func (d *Driver) addLargeBodies(ctx context.Context, shard int, rows []store.Row) error {
-	for _, table := range []store.Table{largeBodiesKey, bodiesKey} {
-		var lacking []*store.Row
-		var seqs []int64
-		for i := range rows {
-			if row := &rows[i]; row.Head != nil && row.Body == nil {
-				lacking, seqs = append(lacking, row), append(seqs, row.Seq)
-			}
-		}
-		if len(lacking) == 0 {
-			break
-		}
-		bodies, err := d.Get(ctx, shard, table, fieldsOf(seqs))
-		if err != nil {
-			return err
-		}
-		for i, row := range lacking {
-			row.Body = bodies[i]
+	var lacking []*store.Row
+	var seqs []int64
+	for i := range rows {
+		if row := &rows[i]; row.Head != nil && row.Body == nil {
+			lacking, seqs = append(lacking, row), append(seqs, row.Seq)
 		}
 	}
-	return nil
+	if len(lacking) == 0 {
+		return nil
+	}
+	bodies, err := d.Get(ctx, shard, largeBodiesKey, fieldsOf(seqs))
+	for i, body := range bodies {
+		lacking[i].Body = body
+	}
+	return err
 }
 
 // SmallBodies implements store.Driver.

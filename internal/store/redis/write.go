@@ -83,12 +83,6 @@ func (d *Driver) Swap(ctx context.Context, shard int, swap *store.Swap) ([]int64
 	return d.run(ctx, swapScript, shard, newCall(appendSparseMoves(args, swap)).with(&swap.Effects))
 }
 
-// Apply implements store.Driver.
-func (d *Driver) Apply(ctx context.Context, shard int, effects *store.Effects) error {
-	_, err := d.Swap(ctx, shard, &store.Swap{Effects: *effects})
-	return err
-}
-
 // ApplyIf implements store.Driver.
 func (d *Driver) ApplyIf(ctx context.Context, shard int, table store.Table, key string, expected []byte, effects *store.Effects) (bool, error) {
 	c := newCall(nil)

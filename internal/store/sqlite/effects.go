@@ -7,12 +7,6 @@ import (
 	"github.com/redrive/redrive/internal/store"
 )
 
-// Apply implements store.Driver.
-func (d *Driver) Apply(ctx context.Context, shard int, effects *store.Effects) error {
-	_, err := d.Swap(ctx, shard, &store.Swap{Effects: *effects})
-	return err
-}
-
 // ApplyIf implements store.Driver.
 func (d *Driver) ApplyIf(ctx context.Context, shard int, table store.Table, key string, expected []byte, effects *store.Effects) (applied bool, err error) {
 	err = d.write(ctx, func(tx *transaction) error {

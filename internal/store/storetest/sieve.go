@@ -3,9 +3,12 @@ package storetest
 import (
 	"bytes"
 	"crypto/rand"
+	"errors"
 	"strings"
+	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/store"
@@ -13,8 +16,8 @@ import (
 
 type textSieve string
 
-func (s textSieve) Wants(text []byte) bool         { return bytes.Contains(text, []byte(s)) }
-func (textSieve) CannotJudge(r letter.Record) bool { return string(r.Key) == "opaque" }
+func (s textSieve) Wants(text []byte) bool   { return bytes.Contains(text, []byte(s)) }
+func (textSieve) Keeps(r letter.Record) bool { return string(r.Key) == "opaque" }
 
 func noise(size int) []byte {
 	value := make([]byte, size)
@@ -56,4 +59,31 @@ func bodyCanGrowLargeAndBePurged(f *fixture) {
 	require.NoError(f, f.store.UpdateOne(f.Context(), l, func(l *letter.Letter) error { return l.Purge(2) }))
 	_, err := f.store.Get(f.Context(), l.ID)
 	require.ErrorIs(f, err, letter.ErrPurged)
+}
+
+func purgeUnderAReaderIsNoDamage(f *fixture) {
+	arrivals := make([]*letter.Arrival, 40)
+	for n := range arrivals {
+		arrivals[n] = Arrival(n)
+		arrivals[n].Record.Value, arrivals[n].Failure.Stack = noise(2*store.SmallBody), strings.Repeat("\tat a.B\n", 40+n)
+	}
+	letters, _ := f.insert(arrivals...)
+	ids := letter.IDs(letters)
+	var purging errgroup.Group
+	purging.Go(func() (err error) {
+		for _, l := range letters {
+			err = errors.Join(err, f.store.UpdateOne(f.Context(), l, func(l *letter.Letter) error { return errors.Join(l.Drop(letter.Action{At: 1}), l.Purge(2)) }))
+		}
+		return err
+	})
+	deadline := time.Now().Add(time.Minute)
+	for left := len(ids); left > 0 && time.Now().Before(deadline); {
+		found, err := f.store.Load(f.Context(), ids, store.Whole)
+		require.NoError(f, err)
+		for _, l := range found {
+			require.False(f, l.Damaged, l.Problem)
+		}
+		left = len(found)
+	}
+	require.NoError(f, purging.Wait())
 }

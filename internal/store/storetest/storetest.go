@@ -37,6 +37,7 @@ func Run(t *testing.T, create Create) {
 		"a list can go on from any letter, or from now":     listCanGoOnFromAnyLetterOrFromNow,
 		"a sieve keeps what has its text, wherever that is": sieveKeepsWhatHasItsText,
 		"a body can grow large, and be purged":              bodyCanGrowLargeAndBePurged,
+		"a purge under a reader is no damage":               purgeUnderAReaderIsNoDamage,
 		"a second process sees the same store":              secondProcessSeesTheSameStore,
 		"unknown ids and foreign cursors are refused":       unknownIDsAndForeignCursorsAreRefused,
 	} {
