@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -84,7 +85,7 @@ func (b *bench) startPlainIntake(baseline string, topics []string) *contender {
 }
 
 func (b *bench) intake(title string, loads ...backlog) {
-	t := newTable(title, "Input", "Letters", "Plain", "Batched", "Redis", "Ratio to plain", "To batched", "SQLite", "Peak MiB", "Redis bytes a letter, plain / Redrive")
+	t := newTable(title, "Input", "Letters", "Plain", "Batched", "Redis", "Ratio to plain", "To batched", "SQLite", "Share of Redis", "Peak MiB", "Redis bytes a letter, plain / Redrive")
 	for _, load := range loads {
 		topics, remove := b.fill(load)
 		plain := func(baseline string) func() result {
@@ -93,7 +94,7 @@ func (b *bench) intake(title string, loads ...backlog) {
 		r := inTurn(plain("plain-intake"), append(onEachStore(func(store string) result { return timeIntake(b.startIntake(store, topics), load.count) }), plain("batched-intake"))...)
 		remove()
 		t.row(load.name, load.count, r[0].perSecond, r[3].perSecond, r[1].perSecond, ratio(r[1].perSecond, r[0].perSecond), ratio(r[1].perSecond, r[3].perSecond),
-			r[2].perSecond, peaks(r[1], r[2]), humanize.Comma(r[0].redisBytes)+" / "+humanize.Comma(r[1].redisBytes))
+			r[2].perSecond, ratio(r[2].perSecond, r[1].perSecond), peaks(r[1], r[2]), humanize.Comma(r[0].redisBytes)+" / "+humanize.Comma(r[1].redisBytes))
 	}
 	check(t.Flush())
 }
@@ -106,7 +107,9 @@ func (b *bench) largeIntake() {
 	b.intake("Intake from Kafka, a large backlog", standardBacklog(*large, 6))
 }
 
-func (b *bench) otherIntake() {
+func (b *bench) otherIntake() { b.intake("Intake from Kafka, other inputs", otherBacklogs()...) }
+
+func otherBacklogs() []backlog {
 	vary := func(name string, count int, change func(n int, r *kgo.Record)) backlog {
 		load := standardBacklog(count, 6)
 		load.name, load.record = name, func(n int) *kgo.Record {
@@ -127,7 +130,7 @@ func (b *bench) otherIntake() {
 	outage.compression = kgo.ZstdCompression()
 	spread.name, spread.topics = "500 topics", 500
 
-	b.intake("Intake from Kafka, other inputs",
+	return []backlog{
 		vary("100-byte values", count, func(_ int, r *kgo.Record) { r.Value = r.Value[:100] }),
 		vary("500 KB values", count/50, func(n int, r *kgo.Record) { r.Value = workload.Order(n, 500_000) }),
 		vary("random values", count, func(_ int, r *kgo.Record) { must(rand.Read(r.Value)) }),
@@ -136,5 +139,9 @@ func (b *bench) otherIntake() {
 			f.Stack += fmt.Sprintf("\tat com.example.Generated%d.run(Unknown Source)\n", n)
 			r.Headers = f.Headers()
 		}),
-		zstd, outage, spread)
+		vary("JSON with escapes", count, func(_ int, r *kgo.Record) {
+			r.Value = bytes.Replace(r.Value, []byte(`"city":"`), []byte(`"city":"\u00c9`), 1)
+		}),
+		zstd, outage, spread,
+	}
 }

@@ -62,6 +62,7 @@ func main() {
 		{"queues", b.queues},
 		{"push", b.push},
 		{"replay", b.replay},
+		{"search", b.search},
 		{"send", b.send},
 		{"deliver", b.deliver},
 		{"routes", b.routes},

@@ -46,7 +46,7 @@ func (b *bench) timeBursts(size, bursts int, start func(topics []string) *conten
 }
 
 func (b *bench) trickle() {
-	t := newTable("From a send to Kafka until the letters are listed, while intake is idle", "Letters at once", "Plain", "Redis", "SQLite")
+	t := newTable("From a send to Kafka until the letters are listed, while intake is idle", "Letters at once", "Plain", "Redis", "Difference", "SQLite")
 	for _, load := range []struct{ size, bursts int }{{1, 101}, {1000, 5}} {
 		r := inTurn(
 			func() result {
@@ -55,7 +55,7 @@ func (b *bench) trickle() {
 			onEachStore(func(store string) result {
 				return b.timeBursts(load.size, load.bursts, func(topics []string) *contender { return b.startIntake(store, topics) })
 			})...)
-		t.row(load.size, r[0].each(), r[1].each(), r[2].each())
+		t.row(load.size, r[0].each(), r[1].each(), r[1].each()-r[0].each(), r[2].each())
 	}
 	check(t.Flush())
 }
