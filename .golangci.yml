@@ -67,6 +67,7 @@ linters:
             - github.com/redrive/redrive/internal/logs$
             - github.com/redrive/redrive/internal/pacing$
             - github.com/redrive/redrive/internal/patch$
+            - github.com/redrive/redrive/internal/post$
             - github.com/redrive/redrive/internal/letter$
             - github.com/redrive/redrive/internal/queue$
             - github.com/redrive/redrive/internal/schema$

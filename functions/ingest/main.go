@@ -1,4 +1,4 @@
-// Command ingest is the Lambda function that stores Kafka events, and serves the routes that push.
+// Command ingest is the Lambda function that stores Kafka and SQS events, and serves the routes that push.
 package main
 
 import (

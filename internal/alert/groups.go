@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/store"
 )
@@ -152,7 +154,7 @@ func (h *Handler) describe(ctx context.Context, about Subject, g *sighting) (fin
 	news := map[string]string{
 		RuleNewGroup:   "A new kind of failure" + where,
 		RuleRegression: "A failure" + where + " that had been cleared is back",
-		RuleSpike:      fmt.Sprintf("A failure%s has spiked to %d in an hour", where, g.recent()),
+		RuleSpike:      fmt.Sprintf("A failure%s has spiked to %s in an hour", where, humanize.Comma(g.recent())),
 	}[about.Rule]
 	return finding{about, true, g.unresolved, fmt.Sprintf("%s: group %s has %s", news, g.ID, counted(g.unresolved, "open letter")), "/#/groups/" + g.ID}, err
 }

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// MaxMute keeps a mute from being for ever.
-	MaxMute  = 90 * 24 * time.Hour
+	// maxMute keeps a mute from being for ever.
+	maxMute  = 90 * 24 * time.Hour
 	maxMutes = 500
 )
 
@@ -123,7 +123,7 @@ func (h *Handler) Mute(ctx context.Context, m *Mute) error {
 		return fmt.Errorf("%w: name an alert, a rule, an endpoint, a topic or a group", ErrBadMute)
 	case m.Rule != "" && !isRule:
 		return fmt.Errorf("%w: there is no rule %q; the built-in ones are %s", ErrBadMute, m.Rule, strings.Join(BuiltinRules, ", "))
-	case length <= 0 || length > MaxMute:
+	case length <= 0 || length > maxMute:
 		return fmt.Errorf("%w: it must end in the future, and within 90 days", ErrBadMute)
 	}
 	m.ID = strings.ToLower(rand.Text()[:12])

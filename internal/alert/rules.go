@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/list"
 )
@@ -170,5 +172,5 @@ func counted(n int64, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return humanize.Comma(n) + " " + noun + "s"
 }

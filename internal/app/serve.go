@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// Long enough for a replay under way to be sent and recorded.
+	// Long enough for a replay to a broker to be sent and recorded.
 	shutdownTimeout = 25 * time.Second
 	// This takes the longest expression in a URL, and a large token.
 	maxHeaderBytes = 128 << 10

@@ -1,4 +1,4 @@
-// Package check tests what a config names, and says how to mend each fault. It reads no letter and sends none.
+// Package check tests what a config names, and says how to mend each fault. It sends no letter.
 package check
 
 import (

@@ -18,13 +18,14 @@ import (
 
 type checkCommand struct {
 	config.Flags `embed:""`
+	Memory       `embed:""`
 	Deep         bool `help:"Also read every letter, and verify the indexes and the counters."`
 	Repair       bool `help:"Do that, and rebuild those that are wrong."`
 	JSON         bool `help:"Write JSON."`
 }
 
 func (*checkCommand) Help() string {
-	return `It takes the flags of serve, and like serve it creates the store if there is none. Examples:
+	return `It takes the flags of serve but --demo, and like serve it creates the store if there is none. Examples:
 
 	redrive check --kafka localhost:9092
 	redrive check --config redrive.yaml

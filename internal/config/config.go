@@ -1,4 +1,4 @@
-// Package config reads Redrive's settings from flags, the environment and a file.
+// Package config reads Redrive's settings from flags, the environment and a file, and builds the adapters that they describe.
 package config
 
 import "time"

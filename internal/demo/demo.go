@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
+
+	"github.com/redrive/redrive/functions/consumer"
 )
 
 const (
@@ -46,7 +48,7 @@ func Start(ctx context.Context) (_ *Demo, err error) {
 		return nil, err
 	}
 	d.cluster, err = kfake.NewCluster(kfake.NumBrokers(1),
-		kfake.SeedTopics(partitions, ordersTopic, ordersTopic+deadLetterSuffix, shipmentsTopic, shipmentsTopic+deadLetterSuffix))
+		kfake.SeedTopics(partitions, ordersTopic, consumer.DeadLetterTopic(ordersTopic), shipmentsTopic, consumer.DeadLetterTopic(shipmentsTopic)))
 	if err != nil {
 		return nil, err
 	}

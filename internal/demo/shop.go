@@ -15,9 +15,8 @@ import (
 )
 
 const (
-	ordersTopic      = "orders"
-	shipmentsTopic   = "shipments"
-	deadLetterSuffix = ".DLT"
+	ordersTopic    = "orders"
+	shipmentsTopic = "shipments"
 )
 
 type order struct {

@@ -93,7 +93,7 @@ type Status struct {
 	Remains []Identity `cbor:"19,keyasint,omitempty" json:"remains,omitzero"`
 }
 
-// Content is the large part of a letter. It changes only by gaining an edit or a failure.
+// Content is the large part of a letter. It changes only by gaining an edit or a failure, or by a repeated report.
 type Content struct {
 	Identity Identity `json:"identity"`
 	Record   Record   `json:",embed"` //nolint:staticcheck // An option of JSON v2, which exports use.

@@ -13,11 +13,11 @@ import (
 
 const (
 	inspectTimeout = 5 * time.Second
-	// MaxDestinations bounds a preview, and so a job.
-	MaxDestinations = 1000
+	// maxDestinations bounds a preview, and so a job.
+	maxDestinations = 1000
 )
 
-var errTooManyDestinations = fmt.Errorf("a job has at most %d destinations", MaxDestinations)
+var errTooManyDestinations = fmt.Errorf("a job has at most %d destinations", maxDestinations)
 
 // Outlook gathers where the replays of some letters would go. Its zero value is empty.
 type Outlook struct {
@@ -63,7 +63,7 @@ func (h *Handler) Foresee(ctx context.Context, o *Outlook, l *letter.Letter, req
 	key := plan.to.Endpoint + "\x00" + plan.to.Topic
 	p := o.Destinations[key]
 	if p == nil {
-		if len(o.Destinations) == MaxDestinations {
+		if len(o.Destinations) == maxDestinations {
 			return nil, errTooManyDestinations
 		}
 		if p = o.inspect(ctx, plan.resolved); o.Destinations == nil {

@@ -9,6 +9,8 @@ import (
 	"net/url"
 
 	"github.com/twmb/franz-go/pkg/sr"
+
+	"github.com/redrive/redrive/internal/post"
 )
 
 const (
@@ -17,9 +19,8 @@ const (
 )
 
 func newClient(c Config) (*sr.Client, error) {
-	// The URL is never quoted, since it may hold a password.
-	if u, err := url.Parse(c.URL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return nil, errors.New("url must be a whole http:// or https:// URL")
+	if _, err := post.ParseURL(c.URL); err != nil {
+		return nil, err
 	}
 	// Fetches are rare, and an idle connection keeps goroutines and goes stale in a frozen function.
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: c.TLS.Clone(), DisableKeepAlives: true}

@@ -16,7 +16,6 @@ import (
 )
 
 const (
-	prefixLength  = 5
 	cachedSchemas = 1000
 	// The time for a schema and all that it refers to.
 	fetchTimeout = 5 * time.Second
@@ -81,7 +80,8 @@ func (r *Registry) Decode(ctx context.Context, value []byte) (Decoded, error) {
 	if err != nil {
 		return Decoded{}, err
 	}
-	text, err := schema.decode(value[prefixLength:])
+	_, payload := format.SplitSchemaID(value)
+	text, err := schema.decode(payload)
 	if err != nil {
 		return Decoded{}, fmt.Errorf("decode with %s schema %d: %w", schema.kind, id, err)
 	}

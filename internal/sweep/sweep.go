@@ -13,8 +13,8 @@ import (
 const (
 	sweepsTable store.Table = "sweeps"
 
-	// StepTime is how long a step goes on starting work.
-	StepTime = 10 * time.Second
+	// stepTime is how long a step goes on starting work.
+	stepTime = 10 * time.Second
 	// The hold only saves work: two steps at once must do no harm.
 	holdFor      = time.Minute
 	retryAfter   = 5 * time.Second
@@ -54,7 +54,7 @@ func Run(ctx context.Context, r *store.Repository, name string, rest time.Durati
 	if state.Cursor == "" {
 		state.Spent = 0
 	}
-	next, err := step(ctx, state.Cursor, start.Add(StepTime))
+	next, err := step(ctx, state.Cursor, start.Add(stepTime))
 	now := time.Now()
 	switch state.Spent, state.Problem = state.Spent+now.Sub(start), ""; {
 	case err != nil && ctx.Err() != nil:

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// MaxLineBytes allows for the largest push with an edit as large.
-	MaxLineBytes = 128 << 20
+	// maxLineBytes allows for the largest push with an edit as large.
+	maxLineBytes = 128 << 20
 
 	importBatch      = 2048
 	importBatchBytes = 8 << 20
@@ -69,7 +69,7 @@ func (h *Handler) Import(ctx context.Context, file io.Reader, firstLine int, by,
 }
 
 func (im *importer) read(ctx context.Context, file io.Reader, number int) error {
-	lines := wire.Lines(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), MaxLineBytes)
+	lines := wire.Lines(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxLineBytes)
 	for ; lines.Scan(); number++ {
 		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
 			continue
@@ -84,7 +84,7 @@ func (im *importer) read(ctx context.Context, file io.Reader, number int) error 
 	}
 	switch err := lines.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return fmt.Errorf("%w at line %d: it is longer than %d bytes", ErrBadLine, number, MaxLineBytes)
+		return fmt.Errorf("%w at line %d: it is longer than %d bytes", ErrBadLine, number, maxLineBytes)
 	case err != nil:
 		return fmt.Errorf("%w at line %d: %w", ErrBadLine, number, err)
 	default:

@@ -1,4 +1,4 @@
-// Package wire is how the parts of a letter look in JSON: in the API, to a callback, and from a
+// Package wire is how the parts of a letter, and durations, look in JSON and JSON Lines: in the API, to a callback, and from a
 // consumer that pushes.
 package wire
 

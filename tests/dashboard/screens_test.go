@@ -20,6 +20,7 @@ import (
 	"github.com/redrive/redrive/internal/config"
 	"github.com/redrive/redrive/tests/browser"
 	"github.com/redrive/redrive/tests/rig"
+	"github.com/redrive/redrive/tests/servers"
 	"github.com/redrive/redrive/tests/workload"
 )
 
@@ -82,18 +83,29 @@ func TestEveryScreenFitsAPhoneAndADeskInBothThemes(t *testing.T) {
 			p.Press(keys)
 			p.Await(`document.querySelector("dialog[open]")`)
 		}
-		backgrounds := map[string]bool{}
-		for _, look := range []struct {
-			width int64
-			theme string
-		}{{1280, "light"}, {1280, "dark"}, {375, "light"}, {375, "dark"}} {
-			p.Emulate(look.width, 860, look.theme)
-			assert.LessOrEqual(t, browser.Eval[int64](p, "document.documentElement.scrollWidth"), look.width, screen)
-			assert.NotRegexp(t, `undefined|NaN|\[object|could not be loaded`, p.Text(), screen)
-			if backgrounds[browser.Eval[string](p, "getComputedStyle(document.body).backgroundColor")] = true; *screenshots != "" {
-				require.NoError(t, os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%02d-%d-%s.png", i, look.width, look.theme)), p.Screenshot(), 0o600))
-			}
-		}
-		assert.Len(t, backgrounds, 2)
+		lookAt(t, p, fmt.Sprintf("%02d", i))
 	}
+	for name, auth := range map[string]config.Auth{"welcome": {}, "sign-in": {Tokens: []config.Token{{Name: "a", Token: "token-of-a", Role: "admin"}}}} {
+		bare := rig.Start(t, config.Config{Store: servers.Redis(t), Auth: auth})
+		p := visit(t, bare.URL)
+		p.Open(bare.URL + "/#/")
+		p.Await(`document.querySelector(".` + name + `")`)
+		lookAt(t, p, name)
+	}
+}
+
+func lookAt(t *testing.T, p *browser.Page, screen string) {
+	backgrounds := map[string]bool{}
+	for _, look := range []struct {
+		width int64
+		theme string
+	}{{1280, "light"}, {1280, "dark"}, {375, "light"}, {375, "dark"}} {
+		p.Emulate(look.width, 860, look.theme)
+		assert.LessOrEqual(t, browser.Eval[int64](p, "document.documentElement.scrollWidth"), look.width, screen)
+		assert.NotRegexp(t, `undefined|NaN|\[object|could not be loaded`, p.Text(), screen)
+		if backgrounds[browser.Eval[string](p, "getComputedStyle(document.body).backgroundColor")] = true; *screenshots != "" {
+			require.NoError(t, os.WriteFile(filepath.Join(*screenshots, fmt.Sprintf("%s-%d-%s.png", screen, look.width, look.theme)), p.Screenshot(), 0o600))
+		}
+	}
+	assert.Len(t, backgrounds, 2)
 }

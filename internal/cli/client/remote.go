@@ -23,7 +23,7 @@ import (
 const (
 	tokenVariable = "REDRIVE_TOKEN" //nolint:gosec // The name, not the token.
 	jsonType      = "application/json"
-	// A replay to a slow callback is the longest that Redrive takes to answer.
+	// Only a replay may take longer, since its callback can have an hour.
 	answerTimeout = 3 * time.Minute
 	// The API takes no larger page of anything but groups.
 	mostPerPage = 1000
@@ -73,20 +73,26 @@ func (r *Remote) AfterApply(k *kong.Context, console Console) error {
 // caller adds the credential, and turns every answer but a success into an error.
 type caller struct{}
 
-// A redirect would turn a POST into a GET, which would look like a success.
-var httpClient = &http.Client{Transport: patientTransport(), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-
-func patientTransport() *http.Transport {
+var hastyTransport = func() *http.Transport {
 	transport := http.DefaultTransport.(*http.Transport).Clone() //nolint:forcetypeassert // It is documented.
 	transport.ResponseHeaderTimeout = answerTimeout
 	return transport
+}()
+
+func clientFor(request *http.Request) *http.Client {
+	// A redirect would turn a POST into a GET, which would look like a success.
+	client := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	if !strings.HasSuffix(request.URL.Path, "/replay") {
+		client.Transport = hastyTransport
+	}
+	return client
 }
 
 func (caller) Do(request *http.Request) (*http.Response, error) {
 	if token := strings.TrimSpace(os.Getenv(tokenVariable)); token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
-	response, err := httpClient.Do(request) //nolint:gosec // The user names the server.
+	response, err := clientFor(request).Do(request) //nolint:gosec // The user names the server.
 	if failure, isURLError := errors.AsType[*url.Error](err); isURLError && request.Context().Err() == nil {
 		return nil, exitError{fmt.Errorf("no answer from %s: %w\nIs Redrive running there? --server or REDRIVE_SERVER names another", request.URL.Host, failure.Err), ExitUnavailable}
 	}

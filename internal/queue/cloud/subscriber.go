@@ -9,6 +9,7 @@ import (
 	"gocloud.dev/pubsub"
 
 	"github.com/redrive/redrive/internal/letter"
+	"github.com/redrive/redrive/internal/pacing"
 	"github.com/redrive/redrive/internal/queue"
 )
 
@@ -42,10 +43,7 @@ func (s subscriber) Subscribe(ctx context.Context, _ string) (<-chan *message.Me
 				if err := s.read(ctx, source, out); ctx.Err() == nil {
 					s.log.Warn("intake is paused and will resume by itself", "source", source, "error", err)
 				}
-				select {
-				case <-time.After(retryAfter):
-				case <-ctx.Done():
-				}
+				pacing.Sleep(ctx, retryAfter)
 			}
 		})
 	}

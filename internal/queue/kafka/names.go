@@ -11,8 +11,8 @@ import (
 	"github.com/redrive/redrive/internal/queue"
 )
 
-// DefaultTopics are the usual names of dead-letter topics.
-var DefaultTopics = []string{
+// defaultTopics are the usual names of dead-letter topics.
+var defaultTopics = []string{
 	"*.DLT", "*-dlt", "*.dlq", "*-dlq", "*_dlq", "dlq.*", "dlq-*", "dead-letter-topic-*", format.Reported,
 }
 
@@ -28,7 +28,7 @@ func newSourceNames(topics, exclude []string) sourceNames {
 	if len(topics) > 0 {
 		return sourceNames{certain: glob.New(topics...), excluded: glob.New(exclude...)}
 	}
-	return sourceNames{certain: glob.New(DefaultTopics...), ifCloudStream: glob.New(cloudStreamTopics), excluded: glob.New(exclude...)}
+	return sourceNames{certain: glob.New(defaultTopics...), ifCloudStream: glob.New(cloudStreamTopics), excluded: glob.New(exclude...)}
 }
 
 func (n sourceNames) with(exact []string) sourceNames {

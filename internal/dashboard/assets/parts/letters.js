@@ -93,7 +93,7 @@ export class Letters {
     return [
       may("operator") && h("input", { type: "checkbox", "data-key": "x", "aria-label": `Select letter ${l.id}`, checked: this.#picked.has(l.id), onchange: toggle }),
       h("div.what", null,
-        h("a.lead", { href: `#/letters/${l.id}` }, h("span.id", null, `#${l.id}`), (isInGroup && l.failure?.cause) || l.title),
+        h("a.lead", { href: `#/letters/${l.id}` }, h("span.id", null, `#${l.id}`), h("wbr"), (isInGroup && l.failure?.cause) || l.title),
         h("p.sub", null, dotted(l.origin.topic ?? "", l.origin.service ?? "", l.key ? brief(l.key, 60) : ""), " ", h("code", null, l.tombstone ? "tombstone" : brief(l.value)))),
       h("div.aside", null, badge(l.state), when(l.failedAt)),
     ];
