@@ -27,6 +27,10 @@ func tooLarge(limit int64) error {
 // awaitRoom returns once the request's body may be read. One of unknown length is read a little way, to see how much room it needs.
 func awaitRoom(account *budget.Account, w http.ResponseWriter, r *http.Request, limit int64) error {
 	if r.ContentLength > limit {
+		// A client that is cut off while it writes would see a broken pipe, and not the reason.
+		if r.Header.Get("Expect") == "" && http.NewResponseController(w).SetReadDeadline(time.Now().Add(time.Second)) == nil {
+			_, _ = io.Copy(io.Discard, r.Body)
+		}
 		return tooLarge(limit)
 	}
 	if r.ContentLength >= 0 {
