@@ -35,17 +35,24 @@ page.restart = () => openRoute(async () => {
   page.session = await get("/v1/session");
 });
 
+function address() {
+  const [, name = "", id, query = ""] = /^#?\/?([^/?]*)(?:\/([^?]+))?\/?(?:\?(.*))?$/.exec(location.hash) ?? [];
+  return { name, id, query };
+}
+
 /** @param {() => Promise<void>} [first] */
 async function openRoute(first) {
   visit.abort();
   const { signal } = (visit = new AbortController());
-  const [, name = "", id, query = ""] = /^#?\/?([^/?]*)(?:\/([^?]+))?\/?(?:\?(.*))?$/.exec(location.hash) ?? [];
-  [view, section, staleness] = [undefined, name, ""];
+  [view, section, staleness] = [undefined, address().name, ""];
   closeDialog();
   redraw();
   let opened;
   try {
     await first?.();
+    // A sign-in at an issuer has only now put the address back.
+    const { name, id, query } = address();
+    section = name;
     const screen = page.session.roles.includes("viewer") ? Object.hasOwn(screens, name + (id ? "/" : "")) && screens[name + (id ? "/" : "")] : signIn;
     opened = screen ? await screen.open({ id: encodeURIComponent(id ?? ""), query, signal }) : failed(new ApiError(404, "No screen has this address."));
   } catch (error) {
