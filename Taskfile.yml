@@ -3,6 +3,9 @@ version: "3"
 env:
   AWS_EC2_METADATA_DISABLED: "true"
 
+vars:
+  REAL_TEST: go test -tags real -count 1 -p 1 -parallel 4 -timeout 15m
+
 tasks:
   default:
     cmds: [task --list]
@@ -50,11 +53,36 @@ tasks:
     cmds: [go test ./...]
 
   test:real:
-    desc: Run every test on real Kafka and Redis (docs/testing.md lists what it needs)
+    desc: Run the tests on real Kafka and Redis (docs/testing.md lists what it needs)
+    deps: [real:journeys, real:rest]
+
+  # Most of a suite's time is waiting, so two lanes run side by side. Each has its own servers,
+  # and one package at a time, because a test stops the broker.
+  real:journeys:
+    internal: true
     cmds:
-      # One package at a time, because a test stops the broker that they share.
       - task: with-servers
-        vars: {COMMAND: "go test -tags real -race -count 1 -p 1 -parallel 4 -timeout 15m {{.CLI_ARGS | default \"./...\"}}"}
+        vars:
+          COMMAND: |
+            {{.REAL_TEST}} -race ./tests/e2e ./tests/relay ./tests/dashboard ./tests/cli
+
+  real:rest:
+    internal: true
+    cmds:
+      - task: with-servers
+        vars:
+          SERVERS: REDRIVE_TEST_DIR={{.ROOT_DIR}}/.servers/second REDRIVE_TEST_PORT=19100
+          # Many processes are too slow with the race detector, and the second suite measures memory.
+          COMMAND: |
+            {{.REAL_TEST}} -race ./functions/consumer ./internal/{alert,batch,job,queue/kafka,router,store/redis} ./tests/{lambda,queues}
+            {{.REAL_TEST}} ./tests/{docs,interop,stored,traces,limits,faults}
+
+  ci:
+    deps: [real:journeys, ci:rest]
+
+  ci:rest:
+    internal: true
+    cmds: [{task: lint}, {task: package}, tests/fuzz.sh 2000x blind, {task: real:rest}]
 
   bench:
     desc: Compare Redrive with plain programs on real servers (task bench -- -only intake)
@@ -85,9 +113,11 @@ tasks:
   with-servers:
     internal: true
     cmds:
-      - tests/servers/servers.sh start
-      - defer: tests/servers/servers.sh stop
-      - eval "$(tests/servers/servers.sh env)" && {{.COMMAND}}
+      - "{{.SERVERS}} tests/servers/servers.sh start"
+      - defer: "{{.SERVERS}} tests/servers/servers.sh stop"
+      - |
+        eval "$({{.SERVERS}} tests/servers/servers.sh env)"
+        {{.COMMAND}}
 
   openapi:
     desc: Write openapi/openapi.json from the code, and the Go client from that
