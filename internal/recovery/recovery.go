@@ -117,7 +117,7 @@ var errDestinationDown = errors.New("the destination is down or slow; the histor
 
 // replay pays for the letters before it sends them, so that a crash can only leave budget unused.
 func (h *Handler) replay(ctx context.Context, r *Rule, due []*letter.Letter, loops map[string]loop) (state, error) {
-	request := retry.Request{Actor: retry.Actor{By: "rule " + r.Name}, To: r.To}
+	request := retry.Request{Actor: retry.Actor{By: "rule " + r.Name}, To: r.To, OnlyAsRead: true}
 	action := h.Retry.Action(request.Actor)
 	var paid []*letter.Letter
 	s, err := store.Edit(ctx, h.Store, rulesTable, r.Name, func(s *state, _ *store.Writes) error {
@@ -135,13 +135,14 @@ func (h *Handler) replay(ctx context.Context, r *Rule, due []*letter.Letter, loo
 	if err = h.Retry.ReplayEach(ctx, paid, request, &tally); err == nil && len(tally.Untried) > 0 {
 		err = errDestinationDown
 	}
-	tried := slices.DeleteFunc(paid, func(l *letter.Letter) bool { return slices.Contains(tally.Untried, l.ID) })
+	unsent := slices.Concat(tally.Untried, tally.Taken)
+	tried := slices.DeleteFunc(paid, func(l *letter.Letter) bool { return slices.Contains(unsent, l.ID) })
 	h.Log.Info("a rule replayed letters", "rule", r.Name, "sent", tally.Sent, "failed", len(tried)-tally.Sent)
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
 	defer cancel()
 	s, recordErr := store.Edit(ctx, h.Store, rulesTable, r.Name, func(s *state, w *store.Writes) error {
-		s.spend(-len(tally.Untried), action.At)
+		s.spend(-len(unsent), action.At)
 		for _, l := range tried {
 			w.Put(loopsTable.On(action.At), loopKey(l), loops[loopKey(l)].after(l, action.At))
 		}

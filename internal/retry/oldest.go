@@ -19,6 +19,8 @@ type Tally struct {
 	FirstFailure error
 	// Untried are those of the failed that were certainly not sent, since the destination was down or slow.
 	Untried []letter.ID
+	// Taken are those that someone else dealt with first. They count as neither sent nor failed.
+	Taken []letter.ID
 }
 
 // ReplayOldest tries up to limit of a selection's letters, oldest first, each once. Letters that
@@ -74,6 +76,7 @@ func (t *Tally) count(outcome Outcome) {
 	case err == nil:
 		t.Sent++
 	case errors.Is(err, letter.ErrWrongState), errors.Is(err, letter.ErrNotFound):
+		t.Taken = append(t.Taken, outcome.Letter.ID)
 	default:
 		if t.Failed++; t.Failed == 1 {
 			t.FirstFailure = err

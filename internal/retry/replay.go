@@ -30,6 +30,8 @@ const (
 // ErrNotSent means that the destination refused a replay or did not confirm it. The letter is open.
 var ErrNotSent = errors.New("the destination did not confirm the replay")
 
+var errChanged = fmt.Errorf("%w: the letter changed meanwhile", letter.ErrWrongState)
+
 // Request says how to replay.
 type Request struct {
 	Actor
@@ -39,6 +41,8 @@ type Request struct {
 	Force bool
 	// Repair may be nil.
 	Repair *Repairer
+	// OnlyAsRead leaves a letter that has changed since the caller read it and decided on it.
+	OnlyAsRead bool
 }
 
 // Describe says in a few words what is unusual about the request.
@@ -176,6 +180,9 @@ func (h *Handler) replay(ctx context.Context, letters []*letter.Letter, request 
 func (h *Handler) claim(ctx context.Context, attempts []*attempt, request Request, length time.Duration, audit *store.AuditEntry) ([]*attempt, error) {
 	action := h.Action(request.Actor)
 	return h.update(ctx, attempts, audit, func(a *attempt, l *letter.Letter) error {
+		if request.OnlyAsRead && l.Version != a.Letter.Version {
+			return errChanged
+		}
 		a.lease, a.receipt.Err = letter.NewLease(action, a.to, length), queue.ErrUntried
 		a.lease.Edit = l.AddEdit(a.edit)
 		return l.Claim(a.lease, request.Force)
