@@ -74,15 +74,25 @@ tasks:
           SERVERS: REDRIVE_TEST_DIR={{.ROOT_DIR}}/.servers/second REDRIVE_TEST_PORT=19100
           # Many processes are too slow with the race detector, and the second suite measures memory.
           COMMAND: |
-            {{.REAL_TEST}} -race ./functions/consumer ./internal/{alert,batch,job,queue/kafka,router,store/redis} ./tests/{lambda,queues}
+            {{.REAL_TEST}} -race ./functions/{consumer,service} ./internal/{alert,alert/channel,batch,job,queue/kafka,router,store/redis} ./tests/{lambda,queues}
             {{.REAL_TEST}} ./tests/{docs,interop,stored,traces,limits,faults}
 
   ci:
-    deps: [real:journeys, ci:rest]
+    deps: [ci:journeys, ci:rest, ci:builds]
 
+  ci:journeys:
+    internal: true
+    cmds: [{task: real:journeys}, tests/fuzz.sh 2000x blind]
+
+  # These linters build in folders that some of those suites use.
   ci:rest:
     internal: true
-    cmds: [{task: lint}, {task: package}, tests/fuzz.sh 2000x blind, {task: real:rest}]
+    cmds: [{task: lint:rest}, {task: real:rest}]
+
+  # This lane takes the time in which the others wait.
+  ci:builds:
+    internal: true
+    cmds: ["nice {{.TASK_EXE}} lint:go package"]
 
   bench:
     desc: Compare Redrive with plain programs on real servers (task bench -- -only intake)
@@ -125,17 +135,21 @@ tasks:
 
   lint:
     desc: Run the linters (needs golangci-lint, shellcheck, docker-compose, promtool, Maven, cfn-lint, sam, ruff, mypy, dotnet, and npm install in tests/traces and internal/dashboard)
+    cmds: [{task: lint:go}, {task: lint:rest}]
+
+  lint:go:
     cmds:
       - go mod tidy -diff
-      - |
-        before=$(cksum <openapi/client.gen.go)
-        go generate ./openapi
-        test "$before" = "$(cksum <openapi/client.gen.go)"
-      - npm run --silent --prefix internal/dashboard lint
+      # The client is made in a copy, because tests may be compiling it.
+      - mkdir -p .task && cp -R openapi .task && go generate .task/openapi/doc.go && cmp {.task/,}openapi/client.gen.go
       - go vet ./...
       - go vet -tags real,release ./...
       - golangci-lint run
       - golangci-lint run --build-tags real,release
+
+  lint:rest:
+    cmds:
+      - npm run --silent --prefix internal/dashboard lint
       - git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
       - mvn -q -B -f tests/interop/java/pom.xml compile
       - javac -Xlint -Werror -d .task/traces/java tests/traces/java/Shop.java
