@@ -4,7 +4,7 @@ env:
   AWS_EC2_METADATA_DISABLED: "true"
 
 vars:
-  REAL_TEST: go test -tags real -count 1 -p 1 -parallel 4 -timeout 15m
+  REAL_TEST: go test -tags real -vet off -count 1 -p 1 -parallel 4 -timeout 15m
 
 tasks:
   default:
@@ -60,6 +60,7 @@ tasks:
   # and one package at a time, because a test stops the broker.
   real:journeys:
     internal: true
+    deps: [real:build]
     cmds:
       - task: with-servers
         vars:
@@ -68,6 +69,7 @@ tasks:
 
   real:rest:
     internal: true
+    deps: [real:build]
     cmds:
       - task: with-servers
         vars:
@@ -76,6 +78,13 @@ tasks:
           COMMAND: |
             {{.REAL_TEST}} -race ./functions/{consumer,service} ./internal/{alert,alert/channel,batch,job,queue/kafka,router,store/redis} ./tests/{lambda,queues}
             {{.REAL_TEST}} ./tests/{docs,interop,stored,traces,limits,faults}
+
+  # Otherwise each lane would compile the same packages at the same time.
+  real:build:
+    internal: true
+    run: once
+    env: {GOGC: "400"}
+    cmds: ["go build -tags real -race ./..."]
 
   ci:
     deps: [ci:journeys, ci:rest, ci:builds]

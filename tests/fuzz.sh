@@ -12,7 +12,7 @@ trap 'rm -rf "$work"' EXIT
 
 for file in $(git ls-files --cached --others --exclude-standard '*/fuzz_test.go'); do
   folder=$(dirname "$file")
-  go test -c "${guidance[@]}" -o "$work/test" "./$folder"
+  go test -c -vet off "${guidance[@]}" -o "$work/test" "./$folder"
   while read -r target; do
     echo "$folder $target"
     (cd "$folder" && "$work/test" -test.run '^$' -test.fuzz "^$target\$" -test.fuzztime "$length" -test.fuzzcachedir "$work/$folder" </dev/null >"$work/log") ||
