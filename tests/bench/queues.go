@@ -5,6 +5,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"log"
 	"os"
 	"strconv"
 	"time"
@@ -77,7 +78,8 @@ func (q broker) filled(count int) (queue string) {
 func (b *bench) timeQueue(q broker, count int, store string) (intake, replay float64) {
 	from, to := q.filled(count), q.filled(0)
 	rate := func(since time.Time, done func() int64) float64 {
-		await(20*time.Millisecond, func() bool { return done() == int64(count) })
+		// A queue may hand a message out twice, and the plain programs then count it twice.
+		await(20*time.Millisecond, func() bool { return done() >= int64(count) })
 		return float64(count) / time.Since(since).Seconds()
 	}
 	arrived := func() int64 { return q.length(to) }
@@ -92,6 +94,9 @@ func (b *bench) timeQueue(q broker, count int, store string) (intake, replay flo
 		shovel := b.newContender(false).start(must(os.Executable()), "plain-shovel", q.prefix+q.filled(count), q.prefix+to)
 		defer shovel.stop()
 		return intake, rate(time.Now(), arrived)
+	}
+	if got := c.stored(); got != int64(count) {
+		log.Panicf("stored %d letters, not %d", got, count)
 	}
 	start := time.Now()
 	c.runJob(fmt.Sprintf(`{"action": "replay", "select": {}, "to": {"endpoint": "q", "topic": %q}, "start": true}`, to))

@@ -67,7 +67,7 @@ func TestNoFetchUnpacksToMuchMoreThanABatch(t *testing.T) {
 	plain, zstd := backlog{&partition{}, sarama.CompressionNone, 1}, backlog{&partition{}, sarama.CompressionZSTD, 100}
 	largest := map[backlog]int{}
 	for round := range 200 {
-		picked, limit := pickFetch([]*partition{plain.partition, zstd.partition})
+		picked, limit := pickFetch([]*partition{plain.partition, zstd.partition}, time.Now())
 		// The broker fills the whole answer from one partition.
 		b := plain
 		if picked[round%len(picked)] == zstd.partition {
@@ -82,4 +82,19 @@ func TestNoFetchUnpacksToMuchMoreThanABatch(t *testing.T) {
 		assert.LessOrEqual(t, largest[b], maxBatchBytes)
 		assert.Greater(t, largest[b], maxBatchBytes*9/10, "and neither is held to the other's limit")
 	}
+}
+
+func TestASmallFetchNamesFewPartitionsAndForgetsNone(t *testing.T) {
+	start := time.Now()
+	partitions := make([]*partition, 500)
+	for i := range partitions {
+		partitions[i] = &partition{askedAt: start, allowance: int32(i%2) * minFetchBytes}
+	}
+	picked, _ := pickFetch(partitions, start.Add(askEvery/2))
+	assert.Len(t, picked, 16)
+	for _, p := range picked {
+		assert.Positive(t, p.allowance, "a fetch of idle partitions would wait")
+	}
+	picked, _ = pickFetch(partitions, start.Add(askEvery))
+	assert.Len(t, picked, 500)
 }

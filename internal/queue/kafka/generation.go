@@ -42,6 +42,7 @@ type partition struct {
 	// These belong to the reader.
 	hasBegun bool
 	fetching bool
+	askedAt  time.Time
 	retryAt  time.Time
 	// isSuspect means that it was in a fetch that held a batch too large to unpack.
 	isSuspect bool

@@ -96,11 +96,11 @@ func (r *reader) startFetches(ctx context.Context) {
 		}
 	}
 	for leader, partitions := range byLeader {
-		partitions, limit := pickFetch(partitions)
+		partitions, limit := pickFetch(partitions, now)
 		request := newFetchRequest(poll, limit)
 		for _, p := range partitions {
 			request.AddBlock(p.topic, p.number, p.next.Offset, min(p.fetchBytes(), p.room), anyLeaderEpoch)
-			p.fetching = true
+			p.fetching, p.askedAt = true, now
 		}
 		r.busy[leader.ID()] = true
 		go func() {
