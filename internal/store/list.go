@@ -81,9 +81,13 @@ func (r *Repository) List(ctx context.Context, q Query) (Page, error) {
 	}
 	// One more than the page shows whether anything follows it.
 	step, terms := min(q.Limit+1, 2*q.Limit/len(lay.shards)+4), termsOf(indexes)
+	maxStep := maxScanStep
+	if q.Sieve != nil {
+		maxStep = max(maxStep, maxSieveStep/len(lay.shards))
+	}
 	streams := make([]*stream, len(lay.shards))
 	for i, s := range lay.shards {
-		streams[i] = &stream{shard: s, sieve: q.Sieve, next: Range{Terms: terms, Beyond: cursor[i], Ascending: q.OldestFirst, Limit: step}}
+		streams[i] = &stream{shard: s, sieve: q.Sieve, maxStep: maxStep, next: Range{Terms: terms, Beyond: cursor[i], Ascending: q.OldestFirst, Limit: step}}
 	}
 
 	page := Page{layout: lay, oldestFirst: q.OldestFirst, starts: map[letter.ID]mark{}}
@@ -104,12 +108,12 @@ func (r *Repository) List(ctx context.Context, q Query) (Page, error) {
 }
 
 func (p *Page) fill(ctx context.Context, streams []*stream, q *Query) (more bool, err error) {
-	for bytes, examined := 0, 0; ; {
+	for bytes, examined := 0, 0; examined < maxExamined; {
 		first, err := firstOf(ctx, streams, q.OldestFirst)
 		if err != nil || first == nil {
 			return false, err
 		}
-		if len(p.Letters) == q.Limit || examined >= maxExamined || q.Part == Whole && bytes >= maxPageBytes {
+		if len(p.Letters) == q.Limit || q.Part == Whole && bytes >= maxPageBytes {
 			return true, nil
 		}
 		start := first.position()
@@ -118,6 +122,8 @@ func (p *Page) fill(ctx context.Context, streams []*stream, q *Query) (more bool
 			p.Letters, p.starts[l.ID], bytes = append(p.Letters, l), start, bytes+l.Size
 		}
 	}
+	// To find out whether anything follows would cost another step.
+	return true, nil
 }
 
 func (r *Repository) loadWhole(ctx context.Context, statuses []*letter.Letter, q *Query) ([]*letter.Letter, error) {

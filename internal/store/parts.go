@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"slices"
@@ -118,5 +119,5 @@ func (p *partReader) part() []byte {
 
 func (p *partReader) text() string {
 	word, part := p.next()
-	return word + letter.AsText(part)
+	return cmp.Or(word, letter.AsText(part))
 }

@@ -22,7 +22,8 @@ type Sieve interface {
 }
 
 const (
-	maxSieveStep = 8192
+	// All shards share a step, since the sieve may keep the whole of it.
+	maxSieveStep = 32_768
 	sieveChunk   = 512
 	// A body or frames that unpack to more are left to be loaded, within the bounds of a page.
 	maxSiftedBytes  = 16 * SmallBody

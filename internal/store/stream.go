@@ -17,6 +17,7 @@ type stream struct {
 	waiting  []*letter.Letter
 	ended    bool
 	examined int
+	maxStep  int
 	// sieve may be nil. sifted counts the rows that it has ruled out since the letter before each one.
 	sieve  Sieve
 	sifted map[letter.ID]int
@@ -56,9 +57,7 @@ func (s *stream) fill(ctx context.Context) error {
 		if len(seqs) > 0 {
 			s.next.Beyond = seqs[len(seqs)-1]
 		}
-		mostInStep := maxScanStep
 		if s.sieve != nil {
-			mostInStep = maxSieveStep
 			if seqs, err = s.sift(ctx, seqs); err != nil {
 				return err
 			}
@@ -68,7 +67,7 @@ func (s *stream) fill(ctx context.Context) error {
 		}
 		// Where the sieve keeps most rows, a page ends early, and a long step would be wasted.
 		if len(seqs) < maxScanStep/4 || s.sieve == nil {
-			s.next.Limit = min(4*s.next.Limit, mostInStep)
+			s.next.Limit = min(4*s.next.Limit, s.maxStep)
 		}
 	}
 	return nil
@@ -101,7 +100,7 @@ func (s *stream) position() mark {
 	case len(s.waiting) > 0:
 		next := s.waiting[0].ID
 		return mark{justBefore(s.shard.seq(next), s.next.Ascending), s.examined + s.sifted[next]}
-	case s.next.Ascending:
+	case s.next.Ascending || !s.ended:
 		return mark{s.next.Beyond, s.examined}
 	default:
 		return mark{0, s.examined}
