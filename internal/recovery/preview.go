@@ -69,7 +69,7 @@ func (h *Handler) Preview(ctx context.Context, name, cursor string, deadline tim
 	p.Counts, p.Examples = map[Verdict]int64{}, map[Verdict][]letter.ID{}
 	var outlook retry.Outlook
 	p.Next, p.Progress, err = h.Search.Walk(ctx, p.Select, store.Query{Cursor: cursor, Part: store.Whole}, deadline, func(letters []*letter.Letter) error {
-		verdicts, _, err := h.judgeAll(ctx, p.Rule, since, letters, &outlook)
+		verdicts, err := h.judgeAll(ctx, p.Rule, since, letters, &outlook)
 		for _, l := range letters {
 			v := verdicts[l.ID]
 			if p.Counts[v]++; len(p.Examples[v]) < maxExamples {

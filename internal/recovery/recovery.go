@@ -73,13 +73,13 @@ func (h *Handler) step(ctx context.Context, r *Rule, s state, cursor string, dea
 		if err != nil {
 			return "", err
 		}
-		verdicts, loops, err := h.judgeAll(ctx, r, s.Since, page.Letters, &outlook)
+		verdicts, err := h.judgeAll(ctx, r, s.Since, page.Letters, &outlook)
 		if err != nil {
 			return "", err
 		}
 		due := slices.DeleteFunc(page.Letters, func(l *letter.Letter) bool { return verdicts[l.ID] != Due })
 		if len(due) > 0 {
-			if s, err = h.replay(ctx, r, due, loops); err != nil {
+			if s, err = h.replay(ctx, r, due); err != nil {
 				return "", err
 			}
 		}
@@ -91,14 +91,11 @@ func (h *Handler) step(ctx context.Context, r *Rule, s state, cursor string, dea
 }
 
 // judgeAll takes whole letters. One that could not be sent is blocked, and so spends no budget.
-func (h *Handler) judgeAll(ctx context.Context, r *Rule, since letter.Instant, letters []*letter.Letter, outlook *retry.Outlook) (map[letter.ID]Verdict, map[string]loop, error) {
-	keys := make([]string, len(letters))
-	for i, l := range letters {
-		keys[i] = loopKey(l)
-	}
+func (h *Handler) judgeAll(ctx context.Context, r *Rule, since letter.Instant, letters []*letter.Letter, outlook *retry.Outlook) (map[letter.ID]Verdict, error) {
+	keys := loopKeys(letters)
 	loops, err := h.loops(ctx, keys)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	verdicts := make(map[letter.ID]Verdict, len(letters))
 	for i, l := range letters {
@@ -110,47 +107,34 @@ func (h *Handler) judgeAll(ctx context.Context, r *Rule, since letter.Instant, l
 			verdicts[l.ID] = Blocked
 		}
 	}
-	return verdicts, loops, nil
+	return verdicts, nil
 }
 
 var errDestinationDown = errors.New("the destination is down or slow; the histories of its letters say more")
 
-// replay pays for the letters before it sends them, so that a crash can only leave budget unused.
-func (h *Handler) replay(ctx context.Context, r *Rule, due []*letter.Letter, loops map[string]loop) (state, error) {
+func (h *Handler) replay(ctx context.Context, r *Rule, due []*letter.Letter) (state, error) {
 	request := retry.Request{Actor: retry.Actor{By: "rule " + r.Name}, To: r.To, OnlyAsRead: true}
 	action := h.Retry.Action(request.Actor)
-	var paid []*letter.Letter
-	s, err := store.Edit(ctx, h.Store, rulesTable, r.Name, func(s *state, _ *store.Writes) error {
-		if paid = due[:max(0, min(int64(len(due)), r.PerHour-s.spent(action.At)))]; len(paid) == 0 {
-			return store.ErrUnchanged
-		}
-		s.spend(len(paid), action.At)
-		return nil
-	})
-	if err != nil || len(paid) == 0 {
+	s, paid, err := h.pay(ctx, r, due, action.At)
+	if err != nil || len(paid.letters) == 0 {
 		return s, err
 	}
-	slices.SortStableFunc(paid, func(a, b *letter.Letter) int { return cmp.Compare(a.Origin.Offset, b.Origin.Offset) })
+	slices.SortStableFunc(paid.letters, func(a, b *letter.Letter) int { return cmp.Compare(a.Origin.Offset, b.Origin.Offset) })
 	var tally retry.Tally
-	if err = h.Retry.ReplayEach(ctx, paid, request, &tally); err == nil && len(tally.Untried) > 0 {
+	if err = h.Retry.ReplayEach(ctx, paid.letters, request, &tally); err == nil && len(tally.Untried) > 0 {
 		err = errDestinationDown
 	}
 	unsent := slices.Concat(tally.Untried, tally.Taken)
-	tried := slices.DeleteFunc(paid, func(l *letter.Letter) bool { return slices.Contains(unsent, l.ID) })
-	h.Log.Info("a rule replayed letters", "rule", r.Name, "sent", tally.Sent, "failed", len(tried)-tally.Sent)
+	h.Log.Info("a rule replayed letters", "rule", r.Name, "sent", tally.Sent, "failed", len(paid.letters)-len(unsent)-tally.Sent)
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), recordTimeout)
 	defer cancel()
 	s, recordErr := store.Edit(ctx, h.Store, rulesTable, r.Name, func(s *state, w *store.Writes) error {
-		s.spend(-len(unsent), action.At)
-		for _, l := range tried {
-			w.Put(loopsTable.On(action.At), loopKey(l), loops[loopKey(l)].after(l, action.At))
-		}
 		if entry := request.AuditEntry(action); tally.Sent > 0 {
 			entry.Count = int64(tally.Sent)
 			w.Audit(entry)
 		}
-		return nil
+		return h.refund(ctx, s, w, paid, unsent)
 	})
 	return s, errors.Join(err, recordErr)
 }

@@ -21,58 +21,103 @@ import (
 	"github.com/redrive/redrive/internal/store/storetest"
 )
 
-// broker runs a test's code when it is first asked about a topic, which is after a rule has judged its letters.
-type broker struct {
-	meanwhile func()
-	sends     int
+// rig has one letter, and a rule with one attempt. It is also the broker, and runs a test's code once: when it is
+// asked about a topic, which is after a rule has judged its letters, or in the middle of a send.
+type rig struct {
+	*recovery.Handler
+	t                      *testing.T
+	whileJudged, whileSent func()
+	refusal                error
+	sends                  int
 }
 
-func (b *broker) Permits(string) error {
-	meanwhile := b.meanwhile
-	b.meanwhile = func() {}
-	meanwhile()
+func once(hook *func()) {
+	if run := *hook; run != nil {
+		*hook = nil
+		run()
+	}
+}
+
+func (r *rig) Permits(string) error {
+	once(&r.whileJudged)
 	return nil
 }
 
-func (*broker) Patience() time.Duration { return time.Second }
+func (*rig) Patience() time.Duration { return time.Second }
 
-func (b *broker) Send(context.Context, []queue.Outgoing) []queue.Receipt {
-	b.sends++
-	return []queue.Receipt{{Offset: 900}}
+func (r *rig) Send(context.Context, []queue.Outgoing) []queue.Receipt {
+	r.sends++
+	once(&r.whileSent)
+	return []queue.Receipt{{Offset: 900, Err: r.refusal}}
 }
 
-func TestALetterThatUsesItsLastAttemptWhileARuleLooksAtItIsLeft(t *testing.T) {
+func newRig(t *testing.T) *rig {
 	repository, err := sqlite.Open(filepath.Join(t.TempDir(), "redrive.db"), 1)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, repository.Close()) })
-	packed, err := store.Pack([]*letter.Letter{letter.New(storetest.Arrival(0))})
-	require.NoError(t, err)
-	_, err = repository.Insert(t.Context(), packed)
+	open, err := search.Selection{Selection: letter.Selection{State: letter.Open}}.Compile()
 	require.NoError(t, err)
 
-	target, log := &broker{}, slog.New(slog.DiscardHandler)
-	replays := &retry.Handler{
-		Store: repository, Formats: format.NewSet(), Now: time.Now, Log: log,
-		Resolver: &retry.Resolver{Targets: map[string]queue.Target{"default": target}},
+	r, log := &rig{t: t}, slog.New(slog.DiscardHandler)
+	r.Handler = &recovery.Handler{
+		Store: repository, Search: &search.Searcher{Store: repository}, Log: log,
+		Retry: &retry.Handler{
+			Store: repository, Formats: format.NewSet(), Now: time.Now, Log: log,
+			Resolver: &retry.Resolver{Targets: map[string]queue.Target{"default": r}},
+		},
+		Rules: []*recovery.Rule{{
+			Name: "once", Enabled: true, Select: open, IncludeOlder: true, Attempts: 1, PerHour: 10,
+			Destinations: []recovery.Destination{recovery.ParseDestination("*")},
+		}},
 	}
-	target.meanwhile = func() {
-		l, err := replays.ReplayOne(t.Context(), 1, retry.Request{})
+	r.fail(0)
+	return r
+}
+
+// fail stores the same message each time, as a letter of its own.
+func (r *rig) fail(offset int) {
+	a := storetest.Arrival(offset)
+	a.Record = storetest.Arrival(0).Record
+	packed, err := store.Pack([]*letter.Letter{letter.New(a)})
+	assert.NoError(r.t, err)
+	_, err = r.Store.Insert(r.t.Context(), packed)
+	assert.NoError(r.t, err)
+}
+
+func (r *rig) preview() recovery.Preview {
+	p, err := r.Preview(r.t.Context(), "once", "", time.Now().Add(time.Minute))
+	assert.NoError(r.t, err)
+	return p
+}
+
+func TestALetterThatUsesItsLastAttemptWhileARuleLooksAtItIsLeft(t *testing.T) {
+	r := newRig(t)
+	r.whileJudged = func() {
+		l, err := r.Retry.ReplayOne(t.Context(), 1, retry.Request{})
 		assert.NoError(t, err)
-		assert.NoError(t, repository.UpdateOne(t.Context(), l, func(l *letter.Letter) error {
+		assert.NoError(t, r.Store.UpdateOne(t.Context(), l, func(l *letter.Letter) error {
 			return l.Return(storetest.Arrival(900), 1, letter.At(time.Now()))
 		}))
 	}
-	open, err := search.Selection{Selection: letter.Selection{State: letter.Open}}.Compile()
-	require.NoError(t, err)
-	rule := &recovery.Rule{
-		Name: "once", Enabled: true, Select: open, IncludeOlder: true, Attempts: 1, PerHour: 10,
-		Destinations: []recovery.Destination{recovery.ParseDestination("*")},
-	}
-	rules := &recovery.Handler{Store: repository, Retry: replays, Search: &search.Searcher{Store: repository}, Rules: []*recovery.Rule{rule}, Log: log}
+	require.NoError(t, r.Pass(t.Context()))
+	assert.Equal(t, 1, r.sends)
+	assert.Zero(t, r.preview().Spent)
+}
 
-	require.NoError(t, rules.Pass(t.Context()))
-	assert.Equal(t, 1, target.sends)
-	status, err := rules.Status(t.Context(), rule)
-	require.NoError(t, err)
-	assert.Zero(t, status.Spent)
+func TestAnAttemptCountsBeforeItsSendIsRecorded(t *testing.T) {
+	r := newRig(t)
+	r.whileSent = func() {
+		r.fail(900)
+		assert.Equal(t, map[recovery.Verdict]int64{recovery.Exhausted: 1}, r.preview().Counts)
+	}
+	require.NoError(t, r.Pass(t.Context()))
+	assert.Equal(t, 1, r.sends)
+}
+
+func TestALetterThatWasNotTriedCostsNothing(t *testing.T) {
+	r := newRig(t)
+	r.refusal = queue.ErrUntried
+	require.ErrorContains(t, r.Pass(t.Context()), "down or slow")
+	assert.Equal(t, map[recovery.Verdict]int64{recovery.Due: 1}, r.preview().Counts)
+	assert.Zero(t, r.preview().Spent)
 }

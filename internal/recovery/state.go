@@ -94,9 +94,13 @@ type loop struct {
 	Last  letter.Instant `json:"last"`
 }
 
-func loopKey(l *letter.Letter) string {
-	digest := l.MessageDigest()
-	return hex.EncodeToString(digest[:])
+func loopKeys(letters []*letter.Letter) []string {
+	keys := make([]string, len(letters))
+	for i, l := range letters {
+		digest := l.MessageDigest()
+		keys[i] = hex.EncodeToString(digest[:])
+	}
+	return keys
 }
 
 func (h *Handler) loops(ctx context.Context, keys []string) (map[string]loop, error) {

@@ -54,11 +54,14 @@ func (h *Handler) ReplayEach(ctx context.Context, letters []*letter.Letter, requ
 		if err != nil {
 			return err
 		}
+		asked := letters
 		letters = nil
 		goOn := ctx.Err() == nil && slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.Err == nil }) &&
 			!slices.ContainsFunc(outcomes, func(o Outcome) bool { return errors.Is(o.Err, queue.ErrOutage) })
-		for _, outcome := range outcomes {
-			if goOn && errors.Is(outcome.Err, queue.ErrUntried) {
+		for i, outcome := range outcomes {
+			// A claim that is given back leaves no event, so a new one is someone else's.
+			isStale := request.OnlyAsRead && len(outcome.Letter.Events) != len(asked[i].Events)
+			if goOn && !isStale && errors.Is(outcome.Err, queue.ErrUntried) {
 				letters = append(letters, outcome.Letter)
 			} else {
 				tally.count(outcome)

@@ -2,6 +2,7 @@ package search_test
 
 import (
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -27,6 +28,9 @@ func TestAScanOfMoreThanOnePageMayExamineMissesNothing(t *testing.T) {
 			if i == 0 && (b == 0 || b == batches-1) {
 				a.Record.Value = []byte("needle")
 			}
+			if b >= 10 && b < 13 {
+				a.Record.Value = []byte("outage")
+			}
 			letters[i] = letter.New(a)
 		}
 		packed, err := store.Pack(letters)
@@ -34,12 +38,14 @@ func TestAScanOfMoreThanOnePageMayExamineMissesNothing(t *testing.T) {
 		_, err = repository.Insert(t.Context(), packed)
 		require.NoError(t, err)
 	}
-	matcher, err := search.Selection{Text: "needle"}.Compile()
-	require.NoError(t, err)
-	for _, oldestFirst := range []bool{false, true} {
-		page, err := (&search.Searcher{Store: repository}).Page(t.Context(), matcher, store.Query{Limit: 10, OldestFirst: oldestFirst}, time.Now().Add(time.Hour))
+	for text, want := range map[string]int{"needle": 2, "outage": 3 * batch} {
+		matcher, err := search.Selection{Text: text}.Compile()
 		require.NoError(t, err)
-		assert.ElementsMatch(t, []letter.ID{1, (batches-1)*batch + 1}, letter.IDs(page.Letters))
-		assert.EqualValues(t, batches*batch, page.Examined)
+		for _, oldestFirst := range []bool{false, true} {
+			page, err := (&search.Searcher{Store: repository}).Page(t.Context(), matcher, store.Query{Limit: 4 * batch, OldestFirst: oldestFirst}, time.Now().Add(time.Hour))
+			require.NoError(t, err)
+			assert.Len(t, slices.Compact(letter.IDs(page.Letters)), want)
+			assert.EqualValues(t, batches*batch, page.Examined)
+		}
 	}
 }

@@ -22,7 +22,7 @@ type Sieve interface {
 }
 
 const (
-	// All shards share a step, since the sieve may keep the whole of it.
+	// All shards share a step.
 	maxSieveStep = 32_768
 	sieveChunk   = 512
 	// A body or frames that unpack to more are left to be loaded, within the bounds of a page.

@@ -62,12 +62,15 @@ func (s *stream) fill(ctx context.Context) error {
 				return err
 			}
 		}
+		// Where the sieve keeps most rows, a page ends early, and a long step would be wasted.
+		if s.sieve != nil && len(seqs) > 2*maxScanStep {
+			seqs, s.ended = seqs[:maxScanStep], false
+			s.next.Beyond, s.next.Limit = seqs[len(seqs)-1], maxScanStep
+		} else if len(seqs) < maxScanStep/4 || s.sieve == nil {
+			s.next.Limit = min(4*s.next.Limit, s.maxStep)
+		}
 		if s.waiting, err = s.shard.load(ctx, seqs, StatusOnly); err != nil {
 			return err
-		}
-		// Where the sieve keeps most rows, a page ends early, and a long step would be wasted.
-		if len(seqs) < maxScanStep/4 || s.sieve == nil {
-			s.next.Limit = min(4*s.next.Limit, s.maxStep)
 		}
 	}
 	return nil
