@@ -93,8 +93,9 @@ func TestEveryStoredFormatOpensWhole(t *testing.T) {
 				pushKeyed(r.Client, keptKey)
 				r.With("Idempotency-Key", purgedKey).Refused(http.StatusGone, "purged", "POST /v1/letters", keyedLetter(purgedKey))
 				assert.Equal(t, before, r.Stats().ByState)
-				assert.Equal(t, "done: 2 done, 0 failed, 0 skipped, 0 pending", rig.Counts(r.Finish(plannedJob)))
-				assert.Len(t, callback.Requests(), 2)
+				r.Command("resume", pausedJob)
+				assert.Equal(t, "done: 2 done, 0 failed, 0 skipped, 0 pending", rig.Counts(r.AwaitRest(pausedJob)))
+				assert.Len(t, callback.Requests(), 1)
 				assert.Contains(t, rig.NewShell(t, "").OK("check", "--deep", "--store", location), "agree with all")
 			})
 		}

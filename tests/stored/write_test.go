@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/redrive/redrive/internal/api"
 	"github.com/redrive/redrive/tests/rig"
 	"github.com/redrive/redrive/tests/workload"
 )
@@ -20,7 +21,7 @@ var write = flag.Bool("write", false, "write the fixtures of a new format")
 
 const (
 	keptKey, purgedKey = "kept", "purged"
-	plannedJob         = 3
+	pausedJob          = 3
 )
 
 func keyedLetter(key string) object {
@@ -34,6 +35,18 @@ func pushKeyed(c rig.Client, key string) int64 {
 func deadLetter(n int, key, value []byte, headers ...kgo.RecordHeader) *kgo.Record {
 	failure := workload.StandardFailure(20*n + n%2)
 	return &kgo.Record{Key: key, Value: value, Headers: append(headers, failure.Headers()...)}
+}
+
+// leaveHalfDone pauses a job during its first send. A job that was only planned would be cancelled once the fixture is a day old.
+func leaveHalfDone(c rig.Client, callback *rig.Receiver) {
+	paused := make(chan struct{})
+	callback.Answer(func(http.ResponseWriter, *http.Request) { <-paused })
+	before := len(callback.Requests())
+	c.Command("start", c.Plan(object{"action": "replay", "select": object{"key": "same"}, "patch": object{"status": "retried"}, "rate": 1}).ID)
+	callback.Await(before + 1)
+	c.Command("pause", pausedJob)
+	close(paused)
+	c.AwaitJob(pausedJob, "to record its first send", func(j api.Job) bool { return j.Done == 1 })
 }
 
 // live gives a store some of everything that it can hold.
@@ -64,14 +77,14 @@ func live(t *testing.T, location string) (answers map[string]any) {
 	returned := deadLetter(2, nil, nil, kgo.RecordHeader{Key: "redrive-id", Value: []byte(sent.ReplayID)})
 	k.Produce(dlt, returned)
 	r.AwaitEvents(ids[2], 3)
-	require.EqualValues(t, plannedJob, r.Plan(object{"action": "replay", "select": object{"key": "same"}, "patch": object{"status": "retried"}}).ID)
+	leaveHalfDone(r.Client, callback)
 	rig.Call[object](r.Client, http.StatusCreated, "POST /v1/mutes", object{"group": r.Get(ids[0]).Group, "for": "1h"})
 	r.Stop()
 
 	r = rig.Start(t, configOf(location, callback))
 	defer r.Stop()
 	answers = map[string]any{}
-	paths := []string{"/v1/audit", "/v1/jobs/1", "/v1/jobs/2", "/v1/jobs/2/letters", "/v1/letters?state=all", "/v1/letters?key=same", "/v1/letters?state=dropped&source=" + dlt}
+	paths := []string{"/v1/audit", "/v1/jobs/1", "/v1/jobs/2", "/v1/jobs/2/letters", "/v1/jobs/3/letters", "/v1/letters?state=all", "/v1/letters?key=same", "/v1/letters?state=dropped&source=" + dlt}
 	for _, l := range r.List("state=all") {
 		paths = append(paths, fmt.Sprint("/v1/letters/", l.ID), "/v1/letters?state=all&group="+l.Group)
 	}
