@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -171,11 +172,13 @@ func (c Client) AwaitEvents(id int64, count int) (l api.Letter) {
 	return l
 }
 
-// AwaitSource waits until the survey shows a dead-letter topic as wanted.
+// AwaitSource waits until a new survey shows a dead-letter topic as wanted. An older one may not have seen its last records.
 func (c Client) AwaitSource(topic string, wanted func(api.SourceStats) bool) {
 	c.TB.Helper()
+	asked := time.Now()
 	Eventually(c.TB, "the survey of "+topic, func() bool {
-		return slices.ContainsFunc(c.Stats().Sources, func(s api.SourceStats) bool { return s.Topic == topic && wanted(s) })
+		stats := c.Stats()
+		return stats.SurveyedAt.After(asked) && slices.ContainsFunc(stats.Sources, func(s api.SourceStats) bool { return s.Topic == topic && wanted(s) })
 	})
 }
 
