@@ -93,7 +93,7 @@ func (w *world) add(count int) {
 }
 
 func (w *world) drop(n int) {
-	require.NoError(w, w.Store.UpdateOne(w.Context(), w.letters[n], func(l *letter.Letter) error { return l.Drop(letter.Action{}) }))
+	require.NoError(w, storetest.UpdateOne(w.Context(), w.Store, w.letters[n], func(l *letter.Letter) error { return l.Drop(letter.Action{}) }))
 }
 
 // run makes three processes pass at once, every minute.
@@ -224,7 +224,7 @@ func TestAGroupThatIsClearedAndComesBackBetweenTwoEvaluationsIsARegression(t *te
 		w.run(5)
 		w.drop(3)
 		w.run(5)
-		require.NoError(t, w.Store.UpdateOne(w.Context(), w.letters[3], func(l *letter.Letter) error { return l.Restore(letter.Action{}) }))
+		require.NoError(t, storetest.UpdateOne(w.Context(), w.Store, w.letters[3], func(l *letter.Letter) error { return l.Restore(letter.Action{}) }))
 		w.run(5)
 		assert.Equal(t, []string{"5 new-group firing 2", "140 new-group resolved 2", "140 regression firing 1", "145 regression resolved 1"}, w.inbox.heard)
 	})

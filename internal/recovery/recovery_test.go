@@ -95,7 +95,7 @@ func TestALetterThatUsesItsLastAttemptWhileARuleLooksAtItIsLeft(t *testing.T) {
 	r.whileJudged = func() {
 		l, err := r.Retry.ReplayOne(t.Context(), 1, retry.Request{})
 		assert.NoError(t, err)
-		assert.NoError(t, r.Store.UpdateOne(t.Context(), l, func(l *letter.Letter) error {
+		assert.NoError(t, storetest.UpdateOne(t.Context(), r.Store, l, func(l *letter.Letter) error {
 			return l.Return(storetest.Arrival(900), 1, letter.At(time.Now()))
 		}))
 	}

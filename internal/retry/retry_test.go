@@ -94,7 +94,7 @@ func TestALetterThatReturnsBeforeItsConfirmationStaysOpen(t *testing.T) {
 	r.whileSent = func(ctx context.Context) error {
 		l, err := r.Store.Get(ctx, 1)
 		require.NoError(t, err)
-		return r.Store.UpdateOne(ctx, l, func(l *letter.Letter) error { return l.Return(storetest.Arrival(900), 1, letter.At(r.now)) })
+		return storetest.UpdateOne(ctx, r.Store, l, func(l *letter.Letter) error { return l.Return(storetest.Arrival(900), 1, letter.At(r.now)) })
 	}
 	l, err := r.ReplayOne(t.Context(), 1, retry.Request{Actor: retry.Actor{By: "on-call"}})
 	require.NoError(t, err)

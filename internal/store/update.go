@@ -39,16 +39,6 @@ func (r *Repository) Update(ctx context.Context, changes []*Change) error {
 		})
 }
 
-// UpdateOne edits one letter in place, and returns the reason if apply refused.
-func (r *Repository) UpdateOne(ctx context.Context, l *letter.Letter, apply func(*letter.Letter) error) error {
-	change := &Change{Letter: l, Apply: apply}
-	if err := r.Update(ctx, []*Change{change}); err != nil {
-		return err
-	}
-	*l = *change.Letter
-	return change.Err
-}
-
 // tryChanges makes one attempt, and returns the changes that are still to be made.
 func (s *shard) tryChanges(ctx context.Context, changes []*Change) (left []*Change, err error) {
 	plan := swapPlan{tally: newTally(), swap: Swap{Rows: make([]Row, 0, min(len(changes), MaxWrite))}}

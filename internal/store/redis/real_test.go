@@ -93,7 +93,7 @@ func TestChangesGoOnPastMaxmemory(t *testing.T) {
 
 	_, err = insert(t, repository, 1)
 	require.ErrorIs(t, err, store.ErrFull)
-	require.NoError(t, repository.UpdateOne(t.Context(), l, func(l *letter.Letter) error { return l.Drop(letter.Action{}) }))
+	require.NoError(t, storetest.UpdateOne(t.Context(), repository, l, func(l *letter.Letter) error { return l.Drop(letter.Action{}) }))
 	page, err := repository.List(t.Context(), store.Query{Select: letter.Selection{State: letter.AnyState}, Limit: 5, Part: store.Whole})
 	require.NoError(t, err)
 	assert.Equal(t, []*letter.Letter{l}, page.Letters)

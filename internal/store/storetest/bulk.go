@@ -14,8 +14,8 @@ import (
 )
 
 func (f *fixture) purge(l *letter.Letter) {
-	require.NoError(f, f.store.UpdateOne(f.Context(), l, drop))
-	require.NoError(f, f.store.UpdateOne(f.Context(), l, func(l *letter.Letter) error { return l.Purge(2) }))
+	require.NoError(f, UpdateOne(f.Context(), f.store, l, drop))
+	require.NoError(f, UpdateOne(f.Context(), f.store, l, func(l *letter.Letter) error { return l.Purge(2) }))
 }
 
 func purgeKeepsSharedFramesAndTheIdentity(f *fixture) {
@@ -74,7 +74,7 @@ func groupsAndAgesFollowTheLetters(f *fixture) {
 		arrivals = append(arrivals, a)
 	}
 	letters, _ := f.insert(arrivals...)
-	require.NoError(f, f.store.UpdateOne(f.Context(), letters[47], drop))
+	require.NoError(f, UpdateOne(f.Context(), f.store, letters[47], drop))
 
 	groups, err := f.store.Groups(f.Context(), []string{"timeouts"})
 	require.NoError(f, err)

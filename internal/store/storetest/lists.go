@@ -97,7 +97,7 @@ func pagingIsNotDisturbedByChanges(f *fixture) {
 			break
 		}
 		f.insertPlain(100*len(got), 20)
-		require.NoError(f, f.store.UpdateOne(f.Context(), page.Letters[9], drop))
+		require.NoError(f, UpdateOne(f.Context(), f.store, page.Letters[9], drop))
 	}
 	assert.Equal(f, want, got)
 }

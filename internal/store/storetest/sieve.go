@@ -51,12 +51,12 @@ func sieveKeepsWhatHasItsText(f *fixture) {
 
 func bodyCanGrowLargeAndBePurged(f *fixture) {
 	l, edit := f.insertPlain(0, 1)[0], letter.Record{Value: noise(2 * store.SmallBody)}
-	require.NoError(f, f.store.UpdateOne(f.Context(), l, func(l *letter.Letter) error {
+	require.NoError(f, UpdateOne(f.Context(), f.store, l, func(l *letter.Letter) error {
 		l.AddEdit(&edit)
 		return l.Drop(letter.Action{At: 1})
 	}))
 	require.Equal(f, []letter.Record{edit}, f.get(l.ID).Edits)
-	require.NoError(f, f.store.UpdateOne(f.Context(), l, func(l *letter.Letter) error { return l.Purge(2) }))
+	require.NoError(f, UpdateOne(f.Context(), f.store, l, func(l *letter.Letter) error { return l.Purge(2) }))
 	_, err := f.store.Get(f.Context(), l.ID)
 	require.ErrorIs(f, err, letter.ErrPurged)
 }
@@ -72,7 +72,7 @@ func purgeUnderAReaderIsNoDamage(f *fixture) {
 	var purging errgroup.Group
 	purging.Go(func() (err error) {
 		for _, l := range letters {
-			err = errors.Join(err, f.store.UpdateOne(f.Context(), l, func(l *letter.Letter) error { return errors.Join(l.Drop(letter.Action{At: 1}), l.Purge(2)) }))
+			err = errors.Join(err, UpdateOne(f.Context(), f.store, l, func(l *letter.Letter) error { return errors.Join(l.Drop(letter.Action{At: 1}), l.Purge(2)) }))
 		}
 		return err
 	})

@@ -60,7 +60,7 @@ func largeLetterAndLargeBatch(f *fixture) {
 
 func anIdentityMakesOneLetter(f *fixture) {
 	first := f.insertPlain(0, 1)[0]
-	require.NoError(f, f.store.UpdateOne(f.Context(), first, drop))
+	require.NoError(f, UpdateOne(f.Context(), f.store, first, drop))
 
 	letters, isNew := f.insert(Arrival(1), Arrival(0), Arrival(1), Arrival(2))
 	assert.Equal(f, []bool{true, false, false, true}, isNew)
@@ -94,7 +94,7 @@ func oneOfManyClaimsWins(f *fixture) {
 	for i, l := range copies {
 		racing.Go(func() {
 			lease := letter.NewLease(letter.Action{}, l.Origin.Place, time.Minute)
-			results[i] = f.store.UpdateOne(f.Context(), l, func(l *letter.Letter) error { return l.Claim(lease, false) })
+			results[i] = UpdateOne(f.Context(), f.store, l, func(l *letter.Letter) error { return l.Claim(lease, false) })
 		})
 	}
 	racing.Wait()
@@ -108,7 +108,7 @@ func oneOfManyClaimsWins(f *fixture) {
 
 func staleLetterIsChangedAsItNowIs(f *fixture) {
 	letters := f.insertPlain(0, 3)
-	require.NoError(f, f.store.UpdateOne(f.Context(), f.get(letters[1].ID), drop))
+	require.NoError(f, UpdateOne(f.Context(), f.store, f.get(letters[1].ID), drop))
 
 	restore := func(l *letter.Letter) error { return l.Restore(letter.Action{At: 2}) }
 	changes := []*store.Change{
@@ -135,7 +135,7 @@ func returnIsFoundByItsIdentity(f *fixture) {
 
 	returned := Arrival(1)
 	returned.Failure.Stack, returned.Group = "second\n"+longFrames+"\tat more\n", "others"
-	require.NoError(f, f.store.UpdateOne(f.Context(), letters[0], func(l *letter.Letter) error { return l.Return(returned, 1, 5) }))
+	require.NoError(f, UpdateOne(f.Context(), f.store, letters[0], func(l *letter.Letter) error { return l.Return(returned, 1, 5) }))
 
 	landing := letter.LandingIdentity(returned.Origin.Place)
 	found, err := f.store.Find(f.Context(), []letter.Identity{first.Identity, returned.Identity, landing, Arrival(2).Identity})
