@@ -79,8 +79,9 @@ func (r *rig) fail(offset int) {
 	a := storetest.Arrival(offset)
 	a.Record = storetest.Arrival(0).Record
 	packed, err := store.Pack([]*letter.Letter{letter.New(a)})
-	assert.NoError(r.t, err)
-	_, err = r.Store.Insert(r.t.Context(), packed)
+	if err == nil {
+		_, err = r.Store.Insert(r.t.Context(), packed)
+	}
 	assert.NoError(r.t, err)
 }
 
