@@ -101,6 +101,7 @@ tasks:
   # This lane takes the time in which the others wait.
   ci:builds:
     internal: true
+    env: {GOGC: "400"}
     cmds: ["nice {{.TASK_EXE}} lint:go package"]
 
   bench:
