@@ -235,6 +235,13 @@ func (c *checker) excuse(sentAt time.Time) *window {
 	return nil
 }
 
+// followsAnElection reports whether the leader may have stepped down before it confirmed the earlier send.
+// Kafka gives a broker its partitions back some time after it has returned.
+func (d delivery) followsAnElection(earlier delivery) bool {
+	const retriedWithin = 20 * time.Second
+	return d.epoch > earlier.epoch && d.at.Sub(earlier.at) < retriedWithin
+}
+
 // checkSends wants a fault behind every send that was repeated, and the same redrive-id on the repeat.
 func (c *checker) checkSends(n int) {
 	r, k := &c.records[n], &c.kept[n]
@@ -251,6 +258,8 @@ func (c *checker) checkSends(n int) {
 		if earlier, isRepeat := last[d.replayID]; isRepeat {
 			if cause := c.excuse(earlier.at); cause != nil {
 				c.repeats[cause.name]++
+			} else if d.followsAnElection(earlier) {
+				c.repeats["Kafka moved a leader"]++
 			} else {
 				c.note(duplicated, "record %d was sent at %s and at %s", n, earlier.at.Format(time.StampMilli), d.at.Format(time.StampMilli))
 			}

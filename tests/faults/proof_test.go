@@ -15,7 +15,7 @@ import (
 
 func TestTheCheckerNamesEachKindOfProblem(t *testing.T) {
 	now := time.Now()
-	calm, troubled := delivery{"1", 0, now.Add(-time.Hour), true}, delivery{"1", 0, now, true}
+	calm, troubled := delivery{"1", 0, now.Add(-time.Hour), true, 0}, delivery{"1", 0, now, true, 0}
 	replayed := kept{marks: []any{1}, inStore: 1, state: "replayed"}
 	for name, c := range map[string]struct {
 		outcome    outcome
@@ -23,17 +23,19 @@ func TestTheCheckerNamesEachKindOfProblem(t *testing.T) {
 		kept       kept
 		want       []problem
 	}{
-		"sent once":                {acknowledged, []delivery{calm}, replayed, nil},
-		"sent twice in a fault":    {acknowledged, []delivery{troubled, troubled}, replayed, nil},
-		"stored nowhere":           {acknowledged, nil, kept{}, []problem{lost}},
-		"marked and never sent":    {acknowledged, nil, replayed, []problem{lost}},
-		"aborted":                  {aborted, []delivery{calm}, replayed, []problem{phantom}},
-		"sent with other bytes":    {acknowledged, []delivery{{replayID: "1"}}, replayed, []problem{altered}},
-		"sent twice with no fault": {acknowledged, []delivery{calm, calm}, replayed, []problem{duplicated}},
-		"sent under two ids":       {acknowledged, []delivery{troubled, {"2", 0, now, true}}, replayed, []problem{duplicated}},
-		"sent more than a batch":   {acknowledged, slices.Repeat([]delivery{troubled}, job.MaxBatch+2), replayed, []problem{duplicated}},
-		"stored twice":             {acknowledged, []delivery{calm}, kept{marks: []any{1, 2}, inStore: 2, state: "replayed"}, []problem{duplicated}},
-		"left replaying":           {acknowledged, nil, kept{marks: []any{1}, inStore: 1, state: "replaying"}, []problem{stuck}},
+		"sent once":                  {acknowledged, []delivery{calm}, replayed, nil},
+		"sent twice in a fault":      {acknowledged, []delivery{troubled, troubled}, replayed, nil},
+		"sent again to a new leader": {acknowledged, []delivery{calm, {"1", 0, calm.at.Add(time.Second), true, 1}}, replayed, nil},
+		"sent again long after that": {acknowledged, []delivery{calm, {"1", 0, calm.at.Add(time.Minute), true, 1}}, replayed, []problem{duplicated}},
+		"stored nowhere":             {acknowledged, nil, kept{}, []problem{lost}},
+		"marked and never sent":      {acknowledged, nil, replayed, []problem{lost}},
+		"aborted":                    {aborted, []delivery{calm}, replayed, []problem{phantom}},
+		"sent with other bytes":      {acknowledged, []delivery{{replayID: "1"}}, replayed, []problem{altered}},
+		"sent twice with no fault":   {acknowledged, []delivery{calm, calm}, replayed, []problem{duplicated}},
+		"sent under two ids":         {acknowledged, []delivery{troubled, {"2", 0, now, true, 0}}, replayed, []problem{duplicated}},
+		"sent more than a batch":     {acknowledged, slices.Repeat([]delivery{troubled}, job.MaxBatch+2), replayed, []problem{duplicated}},
+		"stored twice":               {acknowledged, []delivery{calm}, kept{marks: []any{1, 2}, inStore: 2, state: "replayed"}, []problem{duplicated}},
+		"left replaying":             {acknowledged, nil, kept{marks: []any{1}, inStore: 1, state: "replaying"}, []problem{stuck}},
 	} {
 		w := &world{kafka: &kafka{}}
 		w.records = []numbered{{orders, c.outcome, c.deliveries}}

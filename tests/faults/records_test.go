@@ -56,6 +56,8 @@ type delivery struct {
 	// at is when Redrive sent it.
 	at      time.Time
 	isExact bool
+	// epoch rises with each leader of its partition.
+	epoch int32
 }
 
 // message is the nth record as its consumer first saw it. Some have what other tools lose.
@@ -146,5 +148,5 @@ func (l *ledger) receive(r *kgo.Record, prefix string) {
 	known := &l.records[n]
 	want, last := message(n, known.origin), r.Headers[len(r.Headers)-1]
 	isExact := startsWith(r, want) && len(r.Headers) == len(want.Headers)+1 && last.Key == "redrive-id" && r.Partition == want.Partition && r.Topic == prefix+known.origin
-	known.deliveries = append(known.deliveries, delivery{string(last.Value), r.Offset, r.Timestamp, isExact})
+	known.deliveries = append(known.deliveries, delivery{string(last.Value), r.Offset, r.Timestamp, isExact, r.LeaderEpoch})
 }
