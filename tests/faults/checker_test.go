@@ -266,15 +266,26 @@ func (c *checker) checkSends(n int) {
 		}
 		last[d.replayID] = d
 	}
-	most := 1
-	if r.origin == doomed {
-		most = ruleAttempts
+	ids := slices.Sorted(maps.Keys(last))
+	if extra := extraReplays(r, ids); extra > 0 && k.wasRestored {
+		c.repeats[restored] += extra
+	} else if extra > 0 {
+		c.note(duplicated, "record %d was replayed as %v", n, ids)
 	}
-	if len(last) > most && k.wasRestored {
-		c.repeats[restored] += len(last) - most
-	} else if len(last) > most {
-		c.note(duplicated, "record %d was replayed as %v", n, slices.Sorted(maps.Keys(last)))
+}
+
+// extraReplays counts those beyond what a job or the rule may make. Once a letter is purged, each copy of a repeated send
+// that fails is a letter of its own, and has the attempts that were left.
+func extraReplays(r *numbered, ids []string) int {
+	if r.origin != doomed {
+		return len(ids) - 1
 	}
+	letters := map[string]bool{}
+	for _, id := range ids {
+		letters[strings.Split(id, "-")[0]] = true
+	}
+	forks := min(len(r.deliveries)-len(ids), len(letters)-1)
+	return len(ids) - ruleAttempts - forks*(ruleAttempts-1)
 }
 
 // checkOrder looks at the records that were sent once, since the job that is recorded must then have sent them.

@@ -5,6 +5,7 @@ package faults_test
 import (
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -45,5 +46,19 @@ func TestTheCheckerNamesEachKindOfProblem(t *testing.T) {
 		checker.checkRecord(0)
 		checker.checkSends(0)
 		assert.Equal(t, c.want, slices.Sorted(maps.Keys(checker.problems)), name)
+	}
+}
+
+func TestOnlyARepeatedSendGivesARuleMoreAttempts(t *testing.T) {
+	for sends, want := range map[string]int{
+		"1-1 1-2 1-3":                     0,
+		"1-1 1-1 1-2 1-3 1-4":             1,
+		"1-1 2-1 2-2 3-1 3-2":             2,
+		"1-1 1-1 2-1 2-2 3-1 3-2":         0,
+		"1-1 1-1 2-1 2-2 3-1 3-2 4-1 4-2": 2,
+	} {
+		ids := strings.Fields(sends)
+		record := &numbered{origin: doomed, deliveries: make([]delivery, len(ids))}
+		assert.Equal(t, want, extraReplays(record, slices.Compact(ids)), sends)
 	}
 }
