@@ -18,16 +18,19 @@ const (
 	chunkLength  = 1024
 )
 
-// member is a letter's origin offset, time of failure, id and size.
-type member [4]int64
+// member is a letter's origin offset, time of failure, id, size and mark.
+type member [5]int64
 
 func memberOf(l *letter.Letter) member {
-	return member{l.Origin.Offset, int64(l.FailedAt), int64(l.ID), int64(l.Size)}
+	return member{l.Origin.Offset, int64(l.FailedAt), int64(l.ID), int64(l.Size), int64(l.Mark)} //nolint:gosec // Only its bits matter.
 }
 
 func (m member) id() letter.ID { return letter.ID(m[2]) }
 
 func (m member) size() int64 { return m[3] }
+
+// is tells the planned letter from one that got its id after its shard went back in time. A stored member may have no mark.
+func (m member) is(l *letter.Letter) bool { return l != nil && (m[4] == 0 || m[4] == memberOf(l)[4]) }
 
 // compare puts unknown offsets last, and so leaves those letters in the order in which they failed.
 func (m member) compare(other member) int {

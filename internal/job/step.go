@@ -170,7 +170,7 @@ func (p *Progress) weather(blocked letter.ID, now letter.Instant) verdict {
 func (r *runner) act(ctx context.Context, members []member, found map[letter.ID]*letter.Letter) (b batch, err error) {
 	var letters []*letter.Letter
 	members = slices.DeleteFunc(slices.Clone(members), func(m member) bool {
-		if found[m.id()] == nil {
+		if !m.is(found[m.id()]) {
 			b.add(m, letter.ErrNotFound, r.job.Action)
 			return true
 		}
