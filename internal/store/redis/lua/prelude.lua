@@ -78,13 +78,14 @@ end
 -- where it counts for every state and never has to move.
 local staleMembers, newMembers = {}, {}
 
+-- A sound cell has one member at most. Taking all that there are is how a repair mends any other.
 local function takeCell(cell)
-  local member = redis.call('ZRANGEBYLEX', index, '[' .. cell, '+', 'LIMIT', '0', '1')[1]
-  if member and string.sub(member, 1, #cell) == cell then
+  local slots, nextCell = '', string.sub(cell, 1, -2) .. string.char(string.byte(cell, -1) + 1)
+  for _, member in ipairs(redis.call('ZRANGEBYLEX', index, '[' .. cell, '(' .. nextCell)) do
     staleMembers[#staleMembers + 1] = member
-    return string.sub(member, #cell + 1)
+    slots = slots .. string.sub(member, #cell + 1)
   end
-  return ''
+  return slots
 end
 
 local function putCell(member)
