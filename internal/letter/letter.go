@@ -43,7 +43,7 @@ func (i Instant) Add(d time.Duration) Instant { return i + Instant(d.Millisecond
 type Letter struct {
 	ID        ID      `json:"id"`
 	CreatedAt Instant `json:"createdAt"`
-	// Version counts stored changes. A store refuses a change that was made to an older version.
+	// Version differs after each stored change. A store refuses a change that was made to another version.
 	Version int64 `json:"-"`
 
 	Status

@@ -122,11 +122,12 @@ type Inserted struct {
 
 // Swap is a batch of changed rows.
 type Swap struct {
-	// Rows carry the time and version that must still be stored; the driver adds one to the version.
-	// A nil Body keeps the stored one.
-	Rows   []Row
-	Add    []Posting
-	Remove []Posting
+	// Rows carry the time and version that must still be stored. A nil Body keeps the stored one.
+	Rows []Row
+	// Version is what they all get. It has 32 bits.
+	Version int64
+	Add     []Posting
+	Remove  []Posting
 	Effects
 }
 

@@ -49,7 +49,7 @@ func (v *verifier) removeStale(ctx context.Context) error {
 
 // reindex takes each letter out of its indexes and puts it back in one step, so that it is there once.
 func (v *verifier) reindex(ctx context.Context, letters []*letter.Letter) (err error) {
-	var swap Swap
+	swap := newSwap(len(letters))
 	if swap.Effects, err = v.missingIdentities(ctx, letters); err != nil {
 		return err
 	}

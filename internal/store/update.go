@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"fmt"
+	"math"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 
@@ -41,7 +43,7 @@ func (r *Repository) Update(ctx context.Context, changes []*Change) error {
 
 // tryChanges makes one attempt, and returns the changes that are still to be made.
 func (s *shard) tryChanges(ctx context.Context, changes []*Change) (left []*Change, err error) {
-	plan := swapPlan{tally: newTally(), swap: Swap{Rows: make([]Row, 0, min(len(changes), MaxWrite))}}
+	plan := swapPlan{tally: newTally(), swap: newSwap(min(len(changes), MaxWrite))}
 	edited := make(map[letter.ID]*letter.Letter, min(len(changes), MaxWrite))
 	var tried, later []*Change
 	for _, c := range changes {
@@ -59,7 +61,7 @@ func (s *shard) tryChanges(ctx context.Context, changes []*Change) (left []*Chan
 		if c.Audit != nil {
 			plan.swap.audit(c.Audit)
 		}
-		after.Version++
+		after.Version = plan.swap.Version
 		edited[after.ID], tried = &after, append(tried, c)
 	}
 	if len(tried) == 0 {
@@ -107,6 +109,12 @@ func (s *shard) reload(ctx context.Context, changes []*Change, seqs []int64) ([]
 		}
 		return false
 	}), nil
+}
+
+// newSwap draws a version by lot. With a count, a database that lost a change in a failover or a restore
+// would give the next change the same version, and take a write that was meant for the lost one.
+func newSwap(rows int) Swap {
+	return Swap{Rows: make([]Row, 0, rows), Version: 1 + rand.Int64N(math.MaxUint32)} //nolint:gosec // It must differ, not be secret.
 }
 
 // swapPlan works out everything that follows from the difference between two versions of a letter.

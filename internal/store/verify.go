@@ -207,6 +207,7 @@ func (v *verifier) judge(ctx context.Context, postings []Posting) (valid int64, 
 	for _, l := range letters {
 		bySeq[v.seq(l.ID)] = l
 	}
+	stale = newSwap(0)
 	guarded := map[int64]bool{}
 	for _, posting := range postings {
 		for _, seq := range posting.Seqs {

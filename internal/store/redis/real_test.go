@@ -28,21 +28,6 @@ func start(t *testing.T, settings ...string) *servers.OwnRedis {
 	return server
 }
 
-func mustOpen(t *testing.T, location string) *store.Repository {
-	repository, err := open(location)
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, repository.Close()) })
-	return repository
-}
-
-func insert(t *testing.T, repository *store.Repository, n int) (*letter.Letter, error) {
-	l := letter.New(storetest.Arrival(n))
-	packed, err := store.Pack([]*letter.Letter{l})
-	require.NoError(t, err)
-	_, err = repository.Insert(t.Context(), packed)
-	return l, err
-}
-
 func TestARedisThatCanForgetIsRefused(t *testing.T) {
 	for _, c := range []struct {
 		settings        []string
@@ -93,7 +78,7 @@ func TestChangesGoOnPastMaxmemory(t *testing.T) {
 
 	_, err = insert(t, repository, 1)
 	require.ErrorIs(t, err, store.ErrFull)
-	require.NoError(t, storetest.UpdateOne(t.Context(), repository, l, func(l *letter.Letter) error { return l.Drop(letter.Action{}) }))
+	require.NoError(t, storetest.UpdateOne(t.Context(), repository, l, drop))
 	page, err := repository.List(t.Context(), store.Query{Select: letter.Selection{State: letter.AnyState}, Limit: 5, Part: store.Whole})
 	require.NoError(t, err)
 	assert.Equal(t, []*letter.Letter{l}, page.Letters)

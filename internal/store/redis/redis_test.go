@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/redrive/redrive/internal/letter"
 	"github.com/redrive/redrive/internal/store"
 	"github.com/redrive/redrive/internal/store/storetest"
 	"github.com/redrive/redrive/tests/servers"
@@ -19,6 +20,21 @@ func open(location string) (*store.Repository, error) {
 		return nil, err
 	}
 	return Open(u)
+}
+
+func mustOpen(t *testing.T, location string) *store.Repository {
+	repository, err := open(location)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, repository.Close()) })
+	return repository
+}
+
+func insert(t *testing.T, repository *store.Repository, n int) (*letter.Letter, error) {
+	l := letter.New(storetest.Arrival(n))
+	packed, err := store.Pack([]*letter.Letter{l})
+	require.NoError(t, err)
+	_, err = repository.Insert(t.Context(), packed)
+	return l, err
 }
 
 func runContract(t *testing.T, newStore func(testing.TB) string) {

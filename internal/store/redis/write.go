@@ -71,7 +71,7 @@ func (d *Driver) Swap(ctx context.Context, shard int, swap *store.Swap) ([]int64
 	var bodies []any
 	for _, row := range swap.Rows {
 		stamps = appendStamp(stamps, row.CreatedAt, row.Version)
-		heads = append(heads, row.Seq, stamped(row.Head, row.CreatedAt, row.Version+1))
+		heads = append(heads, row.Seq, stamped(row.Head, row.CreatedAt, swap.Version))
 		if row.Body != nil {
 			bodies = append(bodies, row.Seq, row.Body)
 		}

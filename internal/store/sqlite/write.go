@@ -79,8 +79,8 @@ func (d *Driver) Swap(ctx context.Context, shard int, swap *store.Swap) (changed
 	err = d.write(ctx, func(tx *transaction) error {
 		for _, row := range swap.Rows {
 			id := rowID(shard, row.Seq)
-			if tx.exec(`UPDATE heads SET head = ?, version = version + 1 WHERE id = ? AND created_at = ? AND version = ?`,
-				row.Head, id, row.CreatedAt, row.Version) == 0 {
+			if tx.exec(`UPDATE heads SET head = ?, version = ? WHERE id = ? AND created_at = ? AND version = ?`,
+				row.Head, swap.Version, id, row.CreatedAt, row.Version) == 0 {
 				changed = append(changed, row.Seq)
 			}
 			if row.Body != nil {
