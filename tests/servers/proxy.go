@@ -12,7 +12,8 @@ type Proxy struct {
 	Address string
 	// Trap may be shared by several proxies.
 	Trap atomic.Pointer[Trap]
-	// StarvesReplicas throws away what a Redis sends to its replicas.
+	// StarvesReplicas throws away what a Redis sends to its replicas. A connection that has lost bytes stays starved,
+	// because TCP never delivers what comes after a gap, and a replica would apply it.
 	StarvesReplicas atomic.Bool
 
 	listener *net.TCPListener
@@ -91,12 +92,13 @@ func (p *Proxy) serve(client net.Conn, address string) {
 			return request
 		})
 	})
+	var isStarved bool
 	pump(server, client, func(reply []byte) []byte {
 		if trap := awaited.Swap(nil); trap != nil {
 			trap.spring()
 			return nil
 		}
-		if isReplica.Load() && p.StarvesReplicas.Load() {
+		if isStarved = isStarved || isReplica.Load() && p.StarvesReplicas.Load(); isStarved {
 			return []byte{}
 		}
 		return reply
