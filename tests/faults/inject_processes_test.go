@@ -100,18 +100,19 @@ func dropKafkaReplies(w *world) {
 	w.trapKafka(offsetCommit, afterReply, nil)
 }
 
-// freezeAWorker stops both processes with a batch claimed, and lets one go on alone until it has taken over all of the other's work.
+// freezeAWorker stops the only process while it has a batch claimed and every partition, and has another take all of that over.
 func freezeAWorker(w *world) {
-	w.trapKafka(produce, beforeRequest, func() { w.signalAll(syscall.SIGSTOP) })
-	awake := w.anyProcess()
+	frozen, other := w.processes[0], w.processes[1]
+	other.signal(syscall.SIGTERM)
+	w.trapKafka(produce, beforeRequest, func() { frozen.signal(syscall.SIGSTOP) })
+	require.NoError(w.t, other.start())
 	if w.store.Nodes == nil {
-		// One that is frozen with SQLite's lock holds up the other, so there both just sleep past the lease.
+		// One that is frozen with SQLite's lock holds up the other, so there it just sleeps past the lease.
 		time.Sleep(12 * time.Second)
 	} else {
-		awake.signal(syscall.SIGCONT)
 		w.awaitFlow()
 	}
-	w.signalAll(syscall.SIGCONT)
+	frozen.signal(syscall.SIGCONT)
 }
 
 // skewClocks puts more than a job's lease between them, so that one keeps taking the other's jobs.

@@ -33,7 +33,7 @@ func callOn[T any](p *process, route, idempotencyKey string, body any) (answer T
 	if body != nil {
 		payload, _ = json.Marshal(body) //nolint:errchkjson // It would be refused.
 	}
-	request, _ := http.NewRequest(method, "http://"+p.address+path, bytes.NewReader(payload))
+	request, _ := http.NewRequestWithContext(p.inService.Load(), method, "http://"+p.address+path, bytes.NewReader(payload))
 	request.Header.Set("Idempotency-Key", idempotencyKey)
 	response, err := web.Do(request)
 	if err != nil {

@@ -3,6 +3,7 @@
 package faults_test
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -65,6 +67,18 @@ type process struct {
 	mu      sync.Mutex
 	running *exec.Cmd
 	crashes int
+	// inService ends when it is frozen, as a load balancer would give up on it.
+	inService atomic.Pointer[service]
+}
+
+type service struct {
+	context.Context
+	end context.CancelFunc
+}
+
+func (p *process) putInService() {
+	ctx, end := context.WithCancel(context.Background())
+	p.inService.Store(&service{ctx, end})
 }
 
 // start does nothing to a process that runs.
@@ -74,6 +88,7 @@ func (p *process) start(env ...string) error {
 	if p.running != nil {
 		return nil
 	}
+	p.putInService()
 	p.running = exec.Command(p.program, "serve", "--listen", p.address, "--config", p.config)
 	p.running.Env, p.running.Stderr = append([]string{"AWS_EC2_METADATA_DISABLED=true"}, env...), p.log
 	return p.running.Start()
@@ -85,7 +100,12 @@ func (p *process) signal(signal syscall.Signal) {
 	if p.running == nil {
 		return
 	}
-	if _ = p.running.Process.Signal(signal); signal == syscall.SIGKILL || signal == syscall.SIGTERM {
+	switch _ = p.running.Process.Signal(signal); signal { //nolint:exhaustive // The tests send no others.
+	case syscall.SIGSTOP:
+		p.inService.Load().end()
+	case syscall.SIGCONT:
+		p.putInService()
+	case syscall.SIGKILL, syscall.SIGTERM:
 		if _ = p.running.Wait(); p.running.ProcessState.ExitCode() > 0 {
 			p.crashes++
 		}
