@@ -75,13 +75,14 @@ func (r *report) String() string {
 
 // line is what the checker reads of an export or an archive.
 type line struct {
-	ID      int64
-	State   string
-	Mark    any
-	Link    *struct{}
-	Key     *wire.Bytes
-	Value   *wire.Bytes
-	Headers []struct {
+	ID        int64
+	State     string
+	Mark      any
+	ChangedAt time.Time
+	Link      *struct{}
+	Key       *wire.Bytes
+	Value     *wire.Bytes
+	Headers   []struct {
 		Name  string
 		Value *wire.Bytes
 	}
@@ -107,14 +108,15 @@ type kept struct {
 type checker struct {
 	*world
 	*report
-	kept            []kept
-	excused         map[*window]int
+	kept []kept
+	// excused counts the repeats of each window and each election.
+	excused         map[any]int
 	purged, audited int
 }
 
 func newChecker(w *world, found *report) *checker {
 	found.repeats = map[string]int{}
-	return &checker{world: w, report: found, kept: make([]kept, len(w.records)), excused: map[*window]int{}}
+	return &checker{world: w, report: found, kept: make([]kept, len(w.records)), excused: map[any]int{}}
 }
 
 func (w *world) check(found *report) {
@@ -156,7 +158,10 @@ func (c *checker) read(lines io.Reader, isStore bool) {
 		case l.Audit != nil && l.Audit.Action == "purge":
 			c.audited += l.Audit.Count
 		case l.State == "purged":
-			c.purged++
+			// The purge may have been on one primary, and its audit entry on another that was restored.
+			if !c.isInARestore(l.ChangedAt) {
+				c.purged++
+			}
 		case l.State != "":
 			c.take(&l, isStore)
 		}
@@ -199,14 +204,16 @@ func (c *checker) faultsAround(at time.Time) []*window {
 	return append(c.windows.around(at), c.kafka.windows.around(at)...)
 }
 
+func (c *checker) isInARestore(at time.Time) bool {
+	return slices.ContainsFunc(c.faultsAround(at), func(w *window) bool { return w.name == restored })
+}
+
 func (c *checker) checkRecord(n int) {
 	r, k := &c.records[n], &c.kept[n]
 	if r.outcome == acknowledged {
 		c.acknowledged++
 	}
-	k.wasRestored = slices.ContainsFunc(r.deliveries, func(d delivery) bool {
-		return slices.ContainsFunc(c.faultsAround(d.at), func(w *window) bool { return w.name == restored })
-	})
+	k.wasRestored = slices.ContainsFunc(r.deliveries, func(d delivery) bool { return c.isInARestore(d.at) })
 	wantedState := map[string]string{orders: "replayed", doomed: "open", missing: "open", small: "open", unreadable: "open"}[r.origin]
 	switch {
 	case k.state == "" && (r.outcome == acknowledged || len(r.deliveries) > 0):
@@ -235,6 +242,13 @@ func (c *checker) excuse(sentAt time.Time) *window {
 	return nil
 }
 
+// election is the start of one leader's time in a partition.
+type election struct {
+	origin    string
+	partition int
+	epoch     int32
+}
+
 // followsAnElection reports whether the leader may have stepped down before it confirmed the earlier send.
 // Kafka gives a broker its partitions back some time after it has returned.
 func (d delivery) followsAnElection(earlier delivery) bool {
@@ -258,7 +272,8 @@ func (c *checker) checkSends(n int) {
 		if earlier, isRepeat := last[d.replayID]; isRepeat {
 			if cause := c.excuse(earlier.at); cause != nil {
 				c.repeats[cause.name]++
-			} else if d.followsAnElection(earlier) {
+			} else if moved := (election{r.origin, n % partitions, d.epoch}); d.followsAnElection(earlier) && c.excused[moved] < job.MaxBatch {
+				c.excused[moved]++
 				c.repeats["Kafka moved a leader"]++
 			} else {
 				c.note(duplicated, "record %d was sent at %s and at %s", n, earlier.at.Format(time.StampMilli), d.at.Format(time.StampMilli))

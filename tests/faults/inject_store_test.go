@@ -7,15 +7,11 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/redrive/redrive/internal/api"
-	"github.com/redrive/redrive/tests/servers"
 )
 
 func (w *world) configure(setting, value string) {
@@ -80,63 +76,6 @@ func tearTheLog(w *world) {
 	require.NoError(w.t, err)
 	require.NoError(w.t, log.Close())
 	require.NoError(w.t, redis.Start())
-}
-
-// restoreBackup holds the pushes, which exist nowhere else and so cannot survive it.
-func restoreBackup(w *world) {
-	w.pushing.Lock()
-	defer w.pushing.Unlock()
-	redis := w.store.Nodes[0]
-	data, backup := filepath.Join(redis.Folder, "appendonlydir"), filepath.Join(redis.Folder, "backup")
-	require.NoError(w.t, redis.Signal(syscall.SIGSTOP))
-	await(w.t, "a backup", func() bool { return os.RemoveAll(backup) == nil && os.CopyFS(backup, os.DirFS(data)) == nil })
-	require.NoError(w.t, redis.Signal(syscall.SIGCONT))
-	w.awaitFlow()
-	w.awaitFlow()
-	redis.Kill()
-	require.NoError(w.t, os.RemoveAll(data))
-	require.NoError(w.t, os.Rename(backup, data))
-	require.NoError(w.t, redis.Start())
-	w.awaitFlow()
-}
-
-// failOver cuts a replica off from the stream while it stays connected, and kills its primary once that has writes of its own.
-func failOver(w *world) {
-	await(w.t, "every replica", func() bool { return w.store.IsWhole(w.t) })
-	primaries := w.store.Primaries(w.t)
-	primary := primaries[w.random.IntN(len(primaries))]
-	offset := func() int {
-		n, _ := strconv.Atoi(primary.Replication(w.t, "master_repl_offset"))
-		return n
-	}
-	primary.Proxy.StarvesReplicas.Store(true)
-	before := offset()
-	// Without the wait for replicas, some of these would be acknowledged, and lost.
-	for range 12 {
-		go w.push(orders, "shop.PushedFailure")
-	}
-	await(w.t, "writes that wait for the replica", func() bool {
-		blocked, _ := strconv.Atoi(primary.Client.InfoMap(w.t.Context(), "clients").Item("Clients", "blocked_clients"))
-		return offset() > before && (blocked > 2 || offset() > before+100_000)
-	})
-	primary.Kill()
-	primary.Proxy.StarvesReplicas.Store(false)
-	var promoted *servers.Node
-	await(w.t, "the replica to take over", func() bool {
-		now := slices.DeleteFunc(w.store.Primaries(w.t), func(n *servers.Node) bool { return slices.Contains(primaries, n) })
-		if len(now) > 0 {
-			promoted = now[0]
-		}
-		return promoted != nil
-	})
-	w.awaitFlow()
-	require.NoError(w.t, primary.Start())
-	if w.name == "sentinel" {
-		// Sentinel would do it, ten seconds later.
-		host, port, _ := strings.Cut(promoted.Proxy.Address, ":")
-		require.NoError(w.t, primary.Client.Do(w.t.Context(), "REPLICAOF", host, port).Err())
-	}
-	await(w.t, "the old primary to be a replica", func() bool { return w.store.IsWhole(w.t) })
 }
 
 func takeArchiveDown(w *world) {

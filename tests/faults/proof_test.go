@@ -62,3 +62,13 @@ func TestOnlyARepeatedSendGivesARuleMoreAttempts(t *testing.T) {
 		assert.Equal(t, want, extraReplays(record, slices.Compact(ids)), sends)
 	}
 }
+
+func TestAnElectionExcusesOneBatch(t *testing.T) {
+	w, now := &world{kafka: &kafka{}}, time.Now()
+	w.records = slices.Repeat([]numbered{{orders, acknowledged, []delivery{{"1", 0, now, true, 0}, {"1", 0, now, true, 1}}}}, partitions*job.MaxBatch+1)
+	checker := newChecker(w, &report{problems: map[problem][]string{}})
+	for n := range w.records {
+		checker.checkSends(n)
+	}
+	assert.Len(t, checker.problems[duplicated], 1)
+}

@@ -54,6 +54,11 @@ func (t *Topology) Primaries(tb testing.TB) []*Node {
 	return slices.DeleteFunc(slices.Clone(t.Nodes), func(n *Node) bool { return n.Replication(tb, "role") != "master" })
 }
 
+// ReplicasOf returns those nodes that are up, and follow a primary.
+func (t *Topology) ReplicasOf(tb testing.TB, primary *Node) []*Node {
+	return slices.DeleteFunc(slices.Clone(t.Nodes), func(n *Node) bool { return n.Replication(tb, "master_port") != portOf(primary.Proxy.Address) })
+}
+
 // IsWhole reports whether every node is a primary with a replica that is online, or that replica.
 func (t *Topology) IsWhole(tb testing.TB) bool {
 	primaries := t.Primaries(tb)
