@@ -76,10 +76,10 @@ func (in *intake) place(ctx context.Context, g *generation) error {
 	return err
 }
 
-var errRewound = errors.New("the store restarted or was restored, so intake goes back to the store's own positions")
+var errRewound = errors.New("the store restarted or its positions went back, so intake starts again from those")
 
 // save notices a store that has gone back in time. Letters that it had acknowledged may be
-// gone, so their offsets must not be saved.
+// gone, so their offsets must not be saved. It looks the same when a stalled process saves old positions.
 func (in *intake) save(ctx context.Context, g *generation, moved map[string]letter.Position) error {
 	_, era, err := in.ledger.Identify(ctx)
 	if err != nil {
