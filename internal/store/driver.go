@@ -1,6 +1,9 @@
 package store
 
-import "context"
+import (
+	"context"
+	"math/rand/v2"
+)
 
 // Driver is what a database must do for a Repository. It knows bytes and no rules.
 //
@@ -71,6 +74,10 @@ type Row struct {
 	Body      []byte
 }
 
+// newVersion draws 32 bits by lot. With a count, a database that lost a write in a failover or a restore
+// would give the next one the same version, and then take a change that was meant for the lost one.
+func newVersion() int64 { return int64(rand.Uint32()) } //nolint:gosec // It must differ, not be secret.
+
 // Term names an index.
 type Term [10]byte
 
@@ -91,7 +98,9 @@ type Posting struct {
 // Insertion is a batch of new rows. They get the next sequence numbers, in order.
 type Insertion struct {
 	// At is the stored time, unless an earlier row has a later one: time never runs backwards in a shard.
-	At         int64
+	At int64
+	// Version is what all of the rows get.
+	Version    int64
 	Identities []string
 	Heads      [][]byte
 	Bodies     [][]byte
@@ -124,7 +133,7 @@ type Inserted struct {
 type Swap struct {
 	// Rows carry the time and version that must still be stored. A nil Body keeps the stored one.
 	Rows []Row
-	// Version is what they all get. It has 32 bits.
+	// Version is what they all get.
 	Version int64
 	Add     []Posting
 	Remove  []Posting

@@ -127,7 +127,7 @@ func nextBatch(entries []*entry, limit int) (batch []*entry, bytes int64) {
 }
 
 func (s *shard) insertBatch(ctx context.Context, batch []*entry) error {
-	in := &Insertion{At: time.Now().UnixMilli(), Aliases: map[string]int64{}, Wanted: s.wantedSeqs(batch)}
+	in := &Insertion{At: time.Now().UnixMilli(), Version: newVersion(), Aliases: map[string]int64{}, Wanted: s.wantedSeqs(batch)}
 	tally := newTally()
 	var members indexMoves
 	for i, e := range batch {
@@ -151,7 +151,8 @@ func (s *shard) insertBatch(ctx context.Context, batch []*entry) error {
 	for i, e := range batch {
 		switch {
 		case result.Taken == nil:
-			e.letter.ID, e.letter.CreatedAt, e.isNew = s.id(in.Seq(result.FirstSeq, int64(i))), letter.Instant(result.At), true
+			e.letter.ID, e.isNew = s.id(in.Seq(result.FirstSeq, int64(i))), true
+			e.letter.CreatedAt, e.letter.Version = letter.Instant(result.At), in.Version
 		case result.Taken[i] != 0:
 			e.letter.ID = s.id(result.Taken[i])
 		}

@@ -3,8 +3,6 @@ package store
 import (
 	"context"
 	"fmt"
-	"math"
-	"math/rand/v2"
 	"slices"
 	"strconv"
 
@@ -111,11 +109,7 @@ func (s *shard) reload(ctx context.Context, changes []*Change, seqs []int64) ([]
 	}), nil
 }
 
-// newSwap draws a version by lot. With a count, a database that lost a change in a failover or a restore
-// would give the next change the same version, and take a write that was meant for the lost one.
-func newSwap(rows int) Swap {
-	return Swap{Rows: make([]Row, 0, rows), Version: 1 + rand.Int64N(math.MaxUint32)} //nolint:gosec // It must differ, not be secret.
-}
+func newSwap(rows int) Swap { return Swap{Rows: make([]Row, 0, rows), Version: newVersion()} }
 
 // swapPlan works out everything that follows from the difference between two versions of a letter.
 type swapPlan struct {

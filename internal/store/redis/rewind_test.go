@@ -27,6 +27,19 @@ func behindItsBack(t *testing.T) (repository *store.Repository, redis *goredis.C
 	return mustOpen(t, location), redis, (&Driver{prefix: cmp.Or(u.Query().Get("prefix"), "redrive")}).key(0, "")
 }
 
+func backUp(t *testing.T, redis *goredis.Client, prefix string) (restore func()) {
+	ctx := t.Context()
+	for _, key := range redis.Keys(ctx, prefix+"*").Val() {
+		require.NoError(t, redis.Copy(ctx, key, "backup "+key, 0, false).Err())
+	}
+	return func() {
+		require.NoError(t, redis.Del(ctx, redis.Keys(ctx, prefix+"*").Val()...).Err())
+		for _, key := range redis.Keys(ctx, "backup "+prefix+"*").Val() {
+			require.NoError(t, redis.Rename(ctx, key, strings.TrimPrefix(key, "backup ")).Err())
+		}
+	}
+}
+
 func verified(t *testing.T, repository *store.Repository) *store.Verification {
 	v, err := repository.Verify(t.Context())
 	require.NoError(t, err)
@@ -41,21 +54,30 @@ func TestAVersionThatTheStoreForgotIsNotTakenForALaterOne(t *testing.T) {
 	claimed, err := insert(t, repository, 0)
 	require.NoError(t, err)
 	dropped := *claimed
-	for _, key := range redis.Keys(ctx, prefix+"*").Val() {
-		require.NoError(t, redis.Copy(ctx, key, "backup "+key, 0, false).Err())
-	}
+	restore := backUp(t, redis, prefix)
 	lease := letter.NewLease(letter.Action{}, claimed.Origin.Place, time.Minute)
 	require.NoError(t, storetest.UpdateOne(ctx, repository, claimed, func(l *letter.Letter) error { return l.Claim(lease, false) }))
 
-	require.NoError(t, redis.Del(ctx, redis.Keys(ctx, prefix+"*").Val()...).Err())
-	for _, key := range redis.Keys(ctx, "backup "+prefix+"*").Val() {
-		require.NoError(t, redis.Rename(ctx, key, strings.TrimPrefix(key, "backup ")).Err())
-	}
+	restore()
 	require.NoError(t, storetest.UpdateOne(ctx, repository, &dropped, drop))
 
 	require.Error(t, storetest.UpdateOne(ctx, repository, claimed, func(l *letter.Letter) error { return l.Fail(lease.Token, "too late", 1) }))
 	assert.Equal(t, letter.Dropped, claimed.State)
 	assert.True(t, verified(t, repository).IsSound())
+}
+
+func TestALetterThatTheStoreForgotIsNotTakenForTheNextWithItsIDAndTime(t *testing.T) {
+	repository, redis, prefix := behindItsBack(t)
+	// One write by a clock that is ahead makes the stored time stand still.
+	require.NoError(t, redis.HSet(t.Context(), prefix+string(store.Sequence), "at", time.Now().Add(time.Hour).UnixMilli()).Err())
+	restore := backUp(t, redis, prefix)
+	forgotten, err := insert(t, repository, 0)
+	require.NoError(t, err)
+	restore()
+	next, err := insert(t, repository, 1)
+	require.NoError(t, err)
+	require.Equal(t, []any{forgotten.ID, forgotten.CreatedAt}, []any{next.ID, next.CreatedAt})
+	assert.ErrorIs(t, storetest.UpdateOne(t.Context(), repository, forgotten, drop), letter.ErrNotFound)
 }
 
 func TestARepairMendsACellThatHasSeveralMembers(t *testing.T) {

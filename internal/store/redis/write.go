@@ -47,7 +47,7 @@ func (d *Driver) Insert(ctx context.Context, shard int, in *store.Insertion) (st
 	args = append(args, in.At)
 	args = append(appendList(args, in.Identities), len(in.Heads))
 	for _, head := range in.Heads {
-		args = append(args, stamped(head, in.At, 0))
+		args = append(args, stamped(head, in.At, in.Version))
 	}
 	args = appendList(appendList(args, in.Bodies), in.Wanted)
 	args = appendPostings(args, in.Postings)

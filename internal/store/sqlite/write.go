@@ -39,7 +39,7 @@ func (d *Driver) Insert(ctx context.Context, shard int, in *store.Insertion) (re
 		seqOf := func(row int64) int64 { return in.Seq(result.FirstSeq, row) }
 		for i := range in.Heads {
 			last = seqOf(int64(i))
-			tx.exec(`INSERT INTO heads VALUES (?, ?, 0, ?)`, rowID(shard, last), result.At, in.Heads[i])
+			tx.exec(`INSERT INTO heads VALUES (?, ?, ?, ?)`, rowID(shard, last), result.At, in.Version, in.Heads[i])
 			tx.exec(`INSERT INTO bodies VALUES (?, ?)`, rowID(shard, last), in.Bodies[i])
 			tx.put(shard, store.Identities, in.Identities[i], last)
 		}
