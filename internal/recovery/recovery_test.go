@@ -2,8 +2,10 @@ package recovery_test
 
 import (
 	"context"
+	"database/sql"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
@@ -26,6 +28,7 @@ import (
 type rig struct {
 	*recovery.Handler
 	t                      *testing.T
+	path                   string
 	whileJudged, whileSent func()
 	refusal                error
 	sends                  int
@@ -45,20 +48,21 @@ func (r *rig) Permits(string) error {
 
 func (*rig) Patience() time.Duration { return time.Second }
 
-func (r *rig) Send(context.Context, []queue.Outgoing) []queue.Receipt {
-	r.sends++
+func (r *rig) Send(_ context.Context, records []queue.Outgoing) []queue.Receipt {
+	r.sends += len(records)
 	once(&r.whileSent)
-	return []queue.Receipt{{Offset: 900, Err: r.refusal}}
+	return slices.Repeat([]queue.Receipt{{Offset: 900, Err: r.refusal}}, len(records))
 }
 
 func newRig(t *testing.T) *rig {
-	repository, err := sqlite.Open(filepath.Join(t.TempDir(), "redrive.db"), 1)
+	path := filepath.Join(t.TempDir(), "redrive.db")
+	repository, err := sqlite.Open(path, 2)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, repository.Close()) })
 	open, err := search.Selection{Selection: letter.Selection{State: letter.Open}}.Compile()
 	require.NoError(t, err)
 
-	r, log := &rig{t: t}, slog.New(slog.DiscardHandler)
+	r, log := &rig{t: t, path: path}, slog.New(slog.DiscardHandler)
 	r.Handler = &recovery.Handler{
 		Store: repository, Search: &search.Searcher{Store: repository}, Log: log,
 		Retry: &retry.Handler{
@@ -85,6 +89,12 @@ func (r *rig) fail(offset int) {
 	assert.NoError(r.t, err)
 }
 
+func (r *rig) letters() []*letter.Letter {
+	page, err := r.Store.List(r.t.Context(), store.Query{Limit: 100})
+	assert.NoError(r.t, err)
+	return page.Letters
+}
+
 func (r *rig) preview() recovery.Preview {
 	p, err := r.Preview(r.t.Context(), "once", "", time.Now().Add(time.Minute))
 	assert.NoError(r.t, err)
@@ -94,7 +104,7 @@ func (r *rig) preview() recovery.Preview {
 func TestALetterThatUsesItsLastAttemptWhileARuleLooksAtItIsLeft(t *testing.T) {
 	r := newRig(t)
 	r.whileJudged = func() {
-		l, err := r.Retry.ReplayOne(t.Context(), 1, retry.Request{})
+		l, err := r.Retry.ReplayOne(t.Context(), r.letters()[0].ID, retry.Request{})
 		assert.NoError(t, err)
 		assert.NoError(t, storetest.UpdateOne(t.Context(), r.Store, l, func(l *letter.Letter) error {
 			return l.Return(storetest.Arrival(900), 1, letter.At(time.Now()))
@@ -121,4 +131,23 @@ func TestALetterThatWasNotTriedCostsNothing(t *testing.T) {
 	require.ErrorContains(t, r.Pass(t.Context()), "down or slow")
 	assert.Equal(t, map[recovery.Verdict]int64{recovery.Due: 1}, r.preview().Counts)
 	assert.Zero(t, r.preview().Spent)
+}
+
+func TestAShardThatRefusesWritesCostsNoBudgetAndNoAttempt(t *testing.T) {
+	r := newRig(t)
+	for offset := range 7 {
+		r.fail(1 + offset)
+	}
+	before := r.letters()
+	require.True(t, slices.ContainsFunc(before, func(l *letter.Letter) bool { return l.ID%2 == 1 }), "the first shard takes its claims")
+	db, err := sql.Open("sqlite", r.path)
+	require.NoError(t, err)
+	defer db.Close()
+	_, err = db.Exec(`CREATE TRIGGER outage BEFORE UPDATE ON heads WHEN old.id >> 40 = 1 BEGIN SELECT RAISE(FAIL, 'the second shard is down'); END`)
+	require.NoError(t, err)
+
+	require.ErrorContains(t, r.Pass(t.Context()), "the second shard is down")
+	assert.Zero(t, r.sends)
+	assert.Zero(t, r.preview().Spent)
+	assert.Equal(t, map[recovery.Verdict]int64{recovery.Due: 8}, r.preview().Counts)
 }

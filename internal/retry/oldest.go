@@ -17,7 +17,7 @@ type Tally struct {
 	Sent, Failed int
 	// FirstFailure is why the first that failed did.
 	FirstFailure error
-	// Untried are those of the failed that were certainly not sent, since the destination was down or slow.
+	// Untried are those of the failed that were certainly not sent, since the destination or the store was down or slow.
 	Untried []letter.ID
 	// Taken are those that someone else dealt with first. They count as neither sent nor failed.
 	Taken []letter.ID
@@ -51,12 +51,9 @@ func (h *Handler) ReplayOldest(ctx context.Context, selection letter.Selection, 
 func (h *Handler) ReplayEach(ctx context.Context, letters []*letter.Letter, request Request, tally *Tally) error {
 	for len(letters) > 0 {
 		outcomes, err := h.Replay(ctx, letters, request)
-		if err != nil {
-			return err
-		}
 		asked := letters
 		letters = nil
-		goOn := ctx.Err() == nil && slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.Err == nil }) &&
+		goOn := err == nil && ctx.Err() == nil && slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.Err == nil }) &&
 			!slices.ContainsFunc(outcomes, func(o Outcome) bool { return errors.Is(o.Err, queue.ErrOutage) })
 		for i, outcome := range outcomes {
 			// A claim that is given back leaves no event, so a new one is someone else's.
@@ -66,6 +63,9 @@ func (h *Handler) ReplayEach(ctx context.Context, letters []*letter.Letter, requ
 			} else {
 				tally.count(outcome)
 			}
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return ctx.Err()

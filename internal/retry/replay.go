@@ -118,7 +118,7 @@ type attempt struct {
 }
 
 // Replay sends whole letters, those of each partition in order, and returns an outcome for each. An error means that the
-// store failed; the letters that it leaves replaying open again when their leases run out.
+// store failed: the outcomes still say what was sent, and any letters that are left replaying open again when their leases run out.
 // The caller keeps the audit log.
 func (h *Handler) Replay(ctx context.Context, letters []*letter.Letter, request Request) ([]Outcome, error) {
 	return h.replay(ctx, letters, request, nil)
@@ -132,7 +132,7 @@ func (h *Handler) replay(ctx context.Context, letters []*letter.Letter, request 
 	var patience time.Duration
 	known := resolutions{}
 	for i, l := range letters {
-		a := &attempt{Outcome: &outcomes[i]}
+		a := &attempt{Outcome: &outcomes[i], receipt: queue.Receipt{Err: queue.ErrUntried}}
 		a.Letter = l
 		if a.plan, a.Err = h.plan(l, request, known); a.Err == nil {
 			attempts, patience = append(attempts, a), max(patience, a.target.Patience())
@@ -147,7 +147,7 @@ func (h *Handler) replay(ctx context.Context, letters []*letter.Letter, request 
 	var stopped atomic.Bool
 	var work errgroup.Group
 	claimed := make(chan []*attempt)
-	work.Go(func() error {
+	work.Go(func() (err error) {
 		defer close(claimed)
 		for stage := range slices.Chunk(attempts, stageLength) {
 			if stopped.Load() {
@@ -156,25 +156,24 @@ func (h *Handler) replay(ctx context.Context, letters []*letter.Letter, request 
 				}
 				continue
 			}
-			stage, err := h.claim(ctx, stage, request, patience+leaseMargin, audit)
-			if err != nil {
-				return err
+			// Other shards may have taken their part of a claim that failed. That is given back, or it would cost an attempt.
+			if stage, err = h.claim(ctx, stage, request, patience+leaseMargin, audit); err != nil {
+				stopped.Store(true)
 			}
 			claimed <- stage
 		}
-		return nil
+		return err
 	})
 	for stage := range claimed {
 		if !stopped.Load() {
 			h.send(ctx, stage, request.Force)
 		}
-		stopped.Store(stopped.Load() || slices.ContainsFunc(stage, (*attempt).mustGoAgain))
+		if slices.ContainsFunc(stage, (*attempt).mustGoAgain) {
+			stopped.Store(true)
+		}
 		work.Go(func() error { return h.settleAll(ctx, stage) })
 	}
-	if err := work.Wait(); err != nil {
-		return nil, err
-	}
-	return outcomes, nil
+	return outcomes, work.Wait()
 }
 
 func (h *Handler) claim(ctx context.Context, attempts []*attempt, request Request, length time.Duration, audit *store.AuditEntry) ([]*attempt, error) {
@@ -183,23 +182,24 @@ func (h *Handler) claim(ctx context.Context, attempts []*attempt, request Reques
 		if request.OnlyAsRead && l.Version != a.Letter.Version {
 			return errChanged
 		}
-		a.lease, a.receipt.Err = letter.NewLease(action, a.to, length), queue.ErrUntried
+		a.lease = letter.NewLease(action, a.to, length)
 		a.lease.Edit = l.AddEdit(a.edit)
 		return l.Claim(a.lease, request.Force)
 	})
 }
 
 func (h *Handler) settleAll(ctx context.Context, attempts []*attempt) error {
-	if _, err := h.update(ctx, attempts, nil, h.settle); err != nil {
-		return fmt.Errorf("the replay may have been sent, but that could not be recorded: %w", err)
-	}
+	_, err := h.update(ctx, attempts, nil, h.settle)
 	for _, a := range attempts {
 		a.Err = a.result()
 	}
-	return nil
+	if err != nil && slices.ContainsFunc(attempts, func(a *attempt) bool { return !a.wasHeldBack() }) {
+		return fmt.Errorf("the replay may have been sent, but that could not be recorded: %w", err)
+	}
+	return err
 }
 
-// update returns the attempts whose letters took the change.
+// update returns the attempts whose letters took the change or, after an error, may have.
 func (h *Handler) update(ctx context.Context, attempts []*attempt, audit *store.AuditEntry, apply func(*attempt, *letter.Letter) error) ([]*attempt, error) {
 	ctx, cancel := context.WithTimeout(ctx, settleTimeout)
 	defer cancel()
@@ -207,16 +207,14 @@ func (h *Handler) update(ctx context.Context, attempts []*attempt, audit *store.
 	for i, a := range attempts {
 		changes[i] = &store.Change{Letter: a.Letter, Audit: audit, Apply: func(l *letter.Letter) error { return apply(a, l) }}
 	}
-	if err := h.Store.Update(ctx, changes); err != nil {
-		return nil, err
-	}
+	err := h.Store.Update(ctx, changes)
 	var changed []*attempt
 	for i, a := range attempts {
 		if a.Letter, a.Err = changes[i].Letter, changes[i].Err; a.Err == nil {
 			changed = append(changed, a)
 		}
 	}
-	return changed, nil
+	return changed, err
 }
 
 func (h *Handler) send(ctx context.Context, attempts []*attempt, force bool) {
