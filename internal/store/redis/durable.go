@@ -15,24 +15,32 @@ import (
 
 const (
 	replicaPatience = 5 * time.Second
-	// A shard that is moving to another node is waited for in so many pauses.
-	movePauses, movePause = 40, 50 * time.Millisecond
+	// A shard that is moving to another node is waited for so long.
+	movePatience, movePause = 2 * time.Second, 50 * time.Millisecond
 )
 
 // durably runs a command on a shard's primary, and returns once every connected replica has all that the primary then had.
 // It bypasses the cluster client, which would send a write again after a lost reply.
 func (d *Driver) durably(ctx context.Context, shard int, queue func(goredis.Pipeliner)) error {
-	for pauses := 0; ; pauses++ {
+	return d.pastMoves(ctx, func() error {
 		server, err := d.primaryOf(ctx, shard)
-		if err == nil {
-			err = d.onOneConnection(ctx, server, shard, queue)
+		if err != nil {
+			return err
 		}
+		return d.onOneConnection(ctx, server, shard, queue)
+	})
+}
+
+// pastMoves tries again while a shard is on its way to another node, where no command on several of its keys can run.
+func (d *Driver) pastMoves(ctx context.Context, try func() error) error {
+	for start := time.Now(); ; {
+		err := try()
 		cluster, isCluster := d.client.(*goredis.ClusterClient)
 		if err == nil || !isCluster {
 			return err
 		}
 		cluster.ReloadState(ctx)
-		if !wasSentElsewhere(err) || pauses == movePauses || !pacing.Sleep(ctx, movePause) {
+		if !wasSentElsewhere(err) || time.Since(start) > movePatience || !pacing.Sleep(ctx, movePause) {
 			return err
 		}
 	}

@@ -55,7 +55,11 @@ func (d *Driver) Scan(ctx context.Context, shard int, r store.Range) ([]int64, e
 			args = append(args, "("+cell(term, run+1), "["+string(term[:]))
 		}
 	}
-	members, err := scanScript.Run(ctx, d.client, []string{d.key(shard, indexKey), d.key(shard, firstsKey)}, args...).StringSlice()
+	var members []string
+	err := d.pastMoves(ctx, func() (err error) {
+		members, err = scanScript.Run(ctx, d.client, []string{d.key(shard, indexKey), d.key(shard, firstsKey)}, args...).StringSlice()
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
