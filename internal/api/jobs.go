@@ -149,7 +149,7 @@ func (a *API) createJob(ctx context.Context, in *struct {
 		if spec.Action != job.Restore || spec.Select != nil || in.Body.IDs != nil {
 			return nil, invalid("body.undo", "it is for a restore, in place of select and ids")
 		}
-		if spec.Select, err = a.Jobs.DroppedBy(ctx, in.Body.Undo); err != nil {
+		if err := a.Jobs.SelectDropped(ctx, in.Body.Undo, &spec); err != nil {
 			return nil, err
 		}
 	}

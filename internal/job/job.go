@@ -69,7 +69,9 @@ type Spec struct {
 	Action Action `json:"action"`
 	// Select is nil for a job over a list of ids.
 	Select *search.Selection `json:"select,omitempty"`
-	Reason string            `json:"reason,omitempty"`
+	// Undo narrows the selection to the letters that a job has dealt with. Its id alone may have been another job's too.
+	Undo   letter.Job `json:"undo,omitzero"`
+	Reason string     `json:"reason,omitempty"`
 	// Rate is the most letters a second. Zero is no limit.
 	Rate float64 `json:"rate,omitempty"`
 

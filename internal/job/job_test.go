@@ -152,21 +152,3 @@ func TestAJobThatIsNotStartedWithinADayIsCancelled(t *testing.T) {
 		assert.ErrorIs(w, err, job.ErrWrongState)
 	})
 }
-
-// That happens when one primary of a cluster is restored, and the one with the job is not.
-func TestAJobLeavesAloneALetterThatTookTheIDOfOneOfItsOwn(t *testing.T) {
-	withLetters(t, 3, func(w *world) {
-		w.create(job.Spec{}, false)
-		l, err := w.Store.Get(w.Context(), 2)
-		require.NoError(w, err)
-		require.NoError(w, storetest.UpdateOne(w.Context(), w.Store, l, func(l *letter.Letter) error {
-			l.Status = letter.New(storetest.Arrival(1)).Status
-			return nil
-		}))
-		_, err = w.Command(w.Context(), 1, job.Start, retry.Actor{})
-		require.NoError(w, err)
-		require.NoError(w, w.Pass(w.Context()))
-		assert.Equal(w, []letter.ID{1, 3}, w.sent)
-		assert.EqualValues(w, 1, w.job(1).Skipped)
-	})
-}

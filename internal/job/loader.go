@@ -40,7 +40,7 @@ func (l *loader) start(ctx context.Context, from backlog, limit int) {
 		for i, m := range next.members {
 			ids[i] = m.id()
 		}
-		next.found, next.err = l.merger.store.Load(ctx, ids, l.part)
+		next.found, next.err = l.merger.store.LoadOrRemains(ctx, ids, l.part)
 	}()
 }
 

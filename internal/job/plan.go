@@ -114,7 +114,9 @@ func (p *planning) readSelection(ctx context.Context, progress *Progress) (ended
 	query := store.Query{Cursor: progress.Cursor, Part: p.part()}
 	next, scanned, err := p.Search.Walk(ctx, p.matcher, query, time.Now().Add(planStepTime), func(letters []*letter.Letter) error {
 		for _, l := range letters {
-			p.add(ctx, l.ID, l)
+			if p.job.Undo.ID == 0 || l.DoneBy(p.job.Undo) {
+				p.add(ctx, l.ID, l)
+			}
 		}
 		if p.count >= maxRunLength {
 			return search.ErrEnough

@@ -84,21 +84,22 @@ func (h *Handler) Diffs(ctx context.Context, j *Job, preview *Preview) ([]retry.
 	return diffs, nil
 }
 
-// DroppedBy selects the letters whose last change was a drop by the job.
-func (h *Handler) DroppedBy(ctx context.Context, id int64) (*search.Selection, error) {
+// SelectDropped makes a spec select the letters whose last change was a drop by the job.
+func (h *Handler) SelectDropped(ctx context.Context, id int64, spec *Spec) error {
 	j, err := h.Job(ctx, id)
 	switch {
 	case err != nil:
-		return nil, err
+		return err
 	case j.Action != Drop:
-		return nil, fmt.Errorf("%w: job %d is a %s, and only a drop can be undone", ErrInvalid, id, j.Action)
+		return fmt.Errorf("%w: job %d is a %s, and only a drop can be undone", ErrInvalid, id, j.Action)
 	case j.State.isActive():
-		return nil, fmt.Errorf("%w: job %d is still %s; pause or cancel it first", ErrWrongState, id, j.State)
+		return fmt.Errorf("%w: job %d is still %s; pause or cancel it first", ErrWrongState, id, j.State)
 	}
 	dropped := &search.Selection{Where: fmt.Sprintf("job == %d", id)}
 	if dropped.State = letter.Dropped; j.Select != nil {
 		// These never change, and spare the scan all other letters.
 		dropped.Source, dropped.Topic, dropped.Since, dropped.Until = j.Select.Source, j.Select.Topic, j.Select.Since, j.Select.Until
 	}
-	return dropped, nil
+	spec.Select, spec.Undo = dropped, j.Job
+	return nil
 }

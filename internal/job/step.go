@@ -170,12 +170,16 @@ func (p *Progress) weather(blocked letter.ID, now letter.Instant) verdict {
 func (r *runner) act(ctx context.Context, members []member, found map[letter.ID]*letter.Letter) (b batch, err error) {
 	var letters []*letter.Letter
 	members = slices.DeleteFunc(slices.Clone(members), func(m member) bool {
-		if !m.is(found[m.id()]) {
+		switch l := found[m.id()]; {
+		case !m.is(l):
 			b.add(m, letter.ErrNotFound, r.job.Action)
-			return true
+		case l.State == letter.Purged:
+			b.add(m, letter.ErrPurged, r.job.Action)
+		default:
+			letters = append(letters, l)
+			return false
 		}
-		letters = append(letters, found[m.id()])
-		return false
+		return true
 	})
 	var outcomes []retry.Outcome
 	if move, isMove := moves[r.job.Action]; isMove {
@@ -192,9 +196,9 @@ func (r *runner) act(ctx context.Context, members []member, found map[letter.ID]
 }
 
 func (b *batch) add(m member, err error, action Action) {
-	isGone := errors.Is(err, letter.ErrNotFound)
+	isPurged := errors.Is(err, letter.ErrPurged)
 	switch {
-	case err == nil, errors.Is(err, letter.ErrDoneByJob), isGone && action == Purge:
+	case err == nil, errors.Is(err, letter.ErrDoneByJob), isPurged && action == Purge:
 		b.Done = append(b.Done, m.id())
 	case errors.Is(err, queue.ErrUntried), errors.Is(err, queue.ErrOutage):
 		if b.again = append(b.again, m); b.blocked == 0 && errors.Is(err, queue.ErrOutage) {
@@ -202,7 +206,7 @@ func (b *batch) add(m member, err error, action Action) {
 		}
 	case errors.Is(err, retry.ErrNotSent):
 		b.Failed = append(b.Failed, m.id())
-	case isGone:
+	case isPurged, errors.Is(err, letter.ErrNotFound):
 		b.skip(m.id(), missingReason)
 	default:
 		b.skip(m.id(), err.Error())

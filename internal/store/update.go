@@ -18,7 +18,7 @@ type Change struct {
 	Apply func(*letter.Letter) error
 	// Audit, if set, is recorded with the edit.
 	Audit *AuditEntry
-	// Err is why Apply refused, or letter.ErrNotFound. It is nil if the edit is stored.
+	// Err is why Apply refused, or letter.ErrNotFound, with letter.ErrPurged if that is why. It is nil if the edit is stored.
 	Err error
 }
 
@@ -99,8 +99,11 @@ func (s *shard) reload(ctx context.Context, changes []*Change, seqs []int64) ([]
 	return slices.DeleteFunc(changes, func(c *Change) bool {
 		switch l, moved := newest[c.Letter.ID]; {
 		case !moved:
-		case l == nil || l.Mark != c.Letter.Mark || l.State == letter.Purged:
+		case l == nil || l.Mark != c.Letter.Mark:
 			c.Err = fmt.Errorf("%w: %d", letter.ErrNotFound, c.Letter.ID)
+			return true
+		case l.State == letter.Purged:
+			c.Err = fmt.Errorf("%w: %d: %w", letter.ErrNotFound, c.Letter.ID, letter.ErrPurged)
 			return true
 		default:
 			c.Letter = l
