@@ -22,6 +22,8 @@ const (
 	batchLength   = 256
 	maxRest       = 10 * time.Second
 	recordTimeout = 5 * time.Second
+	// The clock that stores a letter may be behind the one that began the rule.
+	clockMargin = time.Minute
 )
 
 // Handler is the part of the retry function that follows rules.
@@ -63,7 +65,10 @@ func (h *Handler) Pass(ctx context.Context) error {
 func (h *Handler) step(ctx context.Context, r *Rule, s state, cursor string, deadline time.Time) (next string, err error) {
 	query := store.Query{Cursor: cursor, OldestFirst: true, Part: store.Whole, Limit: batchLength}
 	if cursor == "" && !r.IncludeOlder {
-		query.Cursor = s.Floor
+		// It is found anew each time, because a shard that is restored gives its numbers out again.
+		if query.Cursor, err = h.Store.CursorFrom(ctx, s.Since.Add(-clockMargin)); err != nil {
+			return "", err
+		}
 	}
 	query.Filter = func(l *letter.Letter) bool { return r.judge(l, l.Tries(), s.Since, now()) == Due }
 	var outlook retry.Outlook

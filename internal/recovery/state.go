@@ -27,8 +27,6 @@ type state struct {
 	// Selection is the one that Since is for. A rule whose selection changes is a new rule.
 	Selection string         `json:"selection"`
 	Since     letter.Instant `json:"since"`
-	// Floor is a cursor below which every letter was stored before then.
-	Floor string `json:"floor"`
 	// Spent counts the replays of each minute of the last hour.
 	Spent map[int64]int64 `json:"spent,omitempty"`
 }
@@ -43,13 +41,12 @@ func selectionOf(r *Rule) string {
 
 // activate notes when a rule began to exist, and forgets that while it is disabled.
 func (h *Handler) activate(ctx context.Context, r *Rule) (state, error) {
-	return store.Edit(ctx, h.Store, rulesTable, r.Name, func(s *state, _ *store.Writes) (err error) {
+	return store.Edit(ctx, h.Store, rulesTable, r.Name, func(s *state, _ *store.Writes) error {
 		if s.Selection == selectionOf(r) {
 			return store.ErrUnchanged
 		}
-		s.Floor, err = h.Store.CursorOfNow(ctx)
 		s.Selection, s.Since = selectionOf(r), now()
-		return err
+		return nil
 	})
 }
 

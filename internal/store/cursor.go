@@ -1,10 +1,13 @@
 package store
 
 import (
+	"context"
 	"encoding/base64"
 	"encoding/binary"
 	"errors"
 	"slices"
+
+	"github.com/redrive/redrive/internal/letter"
 )
 
 // ErrBadCursor means that a cursor did not come from this store.
@@ -46,4 +49,40 @@ func decodeCursor(cursor string, oldestFirst bool, shards int) ([]int64, error) 
 		return nil, ErrBadCursor
 	}
 	return seqs, nil
+}
+
+// CursorFrom returns a cursor from which an oldest-first list has every letter that was stored at or after a time.
+// It may have older ones too, where an import has left gaps in the ids.
+func (r *Repository) CursorFrom(ctx context.Context, from letter.Instant) (string, error) {
+	lay, err := r.layout(ctx)
+	if err != nil {
+		return "", err
+	}
+	seqs := make([]int64, len(lay.shards))
+	err = lay.each(func(s *shard) (err error) {
+		seqs[s.number], err = s.lastBefore(ctx, from)
+		return driverError("find a time", err)
+	})
+	return encodeCursor(seqs), err
+}
+
+// lastBefore searches by parts, since stored time never runs backwards in a shard.
+func (s *shard) lastBefore(ctx context.Context, at letter.Instant) (seq int64, err error) {
+	const parts = 16
+	span, err := s.lastSeq(ctx)
+	for step := int64(0); err == nil && step != 1 && span > 0; span = step {
+		step = (span + parts - 1) / parts
+		probes := make([]int64, parts)
+		for i := range probes {
+			probes[i] = seq + int64(i+1)*step
+		}
+		var rows []Row
+		rows, err = s.driver.Rows(ctx, s.number, probes, StatusOnly)
+		for _, row := range rows {
+			if len(row.Head) > 0 && letter.Instant(row.CreatedAt) < at {
+				seq = row.Seq
+			}
+		}
+	}
+	return seq, err
 }

@@ -141,20 +141,6 @@ func (r *Repository) loadWhole(ctx context.Context, statuses []*letter.Letter, q
 	return letters, nil
 }
 
-// CursorOfNow returns a cursor from which an oldest-first list has only the letters that are yet to be stored.
-func (r *Repository) CursorOfNow(ctx context.Context) (string, error) {
-	page, err := r.List(ctx, Query{Select: letter.Selection{State: letter.AnyState}})
-	if err != nil {
-		return "", err
-	}
-	// A newest-first page of no letters stands just above each shard's newest.
-	for i := range page.ends {
-		page.ends[i].seq = max(0, page.ends[i].seq-1)
-	}
-	cursor, _ := page.CursorAt(0)
-	return cursor, nil
-}
-
 // narrowest picks an index for each selected state.
 func (l *layout) narrowest(ctx context.Context, selection letter.Selection) ([]letter.Index, error) {
 	var picked []letter.Index

@@ -1,8 +1,10 @@
 package store
 
 import (
+	"context"
 	"encoding/binary"
 	"runtime"
+	"strconv"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -46,6 +48,16 @@ func (l *layout) byID(id letter.ID) *shard { return l.shards[int64(id-1)%int64(l
 func (s *shard) id(seq int64) letter.ID { return letter.ID((seq-1)*s.of + int64(s.number) + 1) }
 
 func (s *shard) seq(id letter.ID) int64 { return int64(id-1)/s.of + 1 }
+
+// lastSeq returns the highest sequence number that has been given out.
+func (s *shard) lastSeq(ctx context.Context) (int64, error) {
+	values, err := s.driver.Get(ctx, s.number, Sequence, []string{LastKey})
+	if err != nil {
+		return 0, err
+	}
+	last, _ := strconv.ParseInt(string(values[0]), 10, 64)
+	return last, nil
+}
 
 func (l *layout) each(do func(*shard) error) error { return inParallel(l.shards, do) }
 

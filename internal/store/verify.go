@@ -71,8 +71,8 @@ type verifier struct {
 	// corrections would set each counter that is wrong.
 	corrections Effects
 	// dangling would remove the identities of lost letters.
-	dangling Effects
-	lastSeq  int64
+	dangling   Effects
+	highestSeq int64
 }
 
 func (v *verifier) run(ctx context.Context) error {
@@ -131,7 +131,7 @@ func (v *verifier) eachLetter(ctx context.Context, visit func([]*letter.Letter) 
 func (v *verifier) expect(letters []*letter.Letter) {
 	clear(v.traces.known)
 	for _, l := range letters {
-		v.lastSeq = max(v.lastSeq, v.seq(l.ID))
+		v.highestSeq = max(v.highestSeq, v.seq(l.ID))
 		if v.Letters++; l.Content != nil && l.Damaged {
 			v.Damaged = append(v.Damaged, l.ID)
 		}
@@ -234,13 +234,13 @@ func (p Posting) isOf(index letter.Index) bool {
 
 // compareCounters leaves out those that count what has ever happened, since purged letters no longer show that.
 func (v *verifier) compareCounters(ctx context.Context) error {
-	last, err := v.driver.Get(ctx, v.number, Sequence, []string{LastKey})
+	last, err := v.lastSeq(ctx)
 	if err != nil {
 		return err
 	}
-	if stored, _ := strconv.ParseInt(string(last[0]), 10, 64); stored < v.lastSeq {
+	if last < v.highestSeq {
 		v.Miscounted++
-		v.corrections.raise(Sequence, LastKey, v.lastSeq)
+		v.corrections.raise(Sequence, LastKey, v.highestSeq)
 	}
 	v.tally.addTo(&v.expected)
 	tables := []Table{openDaysTable, openHoursTable}

@@ -122,7 +122,7 @@ func auditLogHasEachChangeOnceAndInOrder(f *fixture) {
 	}
 }
 
-func listCanGoOnFromAnyLetterOrFromNow(f *fixture) {
+func listCanGoOnFromAnyLetter(f *fixture) {
 	f.insertPlain(0, 40)
 	for _, oldestFirst := range []bool{true, false} {
 		query := store.Query{Limit: 25, OldestFirst: oldestFirst}
@@ -134,7 +134,26 @@ func listCanGoOnFromAnyLetterOrFromNow(f *fixture) {
 			assert.Equal(f, all[n:], f.list(query))
 		}
 	}
-	now, err := f.store.CursorOfNow(f.Context())
-	require.NoError(f, err)
-	assert.ElementsMatch(f, letter.IDs(f.insertPlain(40, 20)), f.list(store.Query{Limit: 7, OldestFirst: true, Cursor: now}))
+}
+
+func listCanStartFromAnyTime(f *fixture) {
+	listFrom := func(at letter.Instant) []letter.ID {
+		cursor, err := f.store.CursorFrom(f.Context(), at)
+		require.NoError(f, err)
+		return f.list(store.Query{Limit: 200, OldestFirst: true, Cursor: cursor})
+	}
+	assert.Empty(f, listFrom(0))
+	var letters []*letter.Letter
+	for _, count := range []int{1, 15, 1, 238, 1, 1, 50} {
+		letters = append(letters, f.insertPlain(len(letters), count)...)
+		require.Eventually(f, func() bool { return letter.At(time.Now()) > letters[len(letters)-1].CreatedAt }, time.Minute, time.Millisecond)
+	}
+	times := map[letter.Instant]bool{letter.At(time.Now().Add(time.Hour)): true}
+	for _, l := range letters {
+		times[l.CreatedAt] = true
+	}
+	for at := range times {
+		later := slices.DeleteFunc(slices.Clone(letters), func(l *letter.Letter) bool { return l.CreatedAt < at })
+		assert.ElementsMatch(f, letter.IDs(later), listFrom(at))
+	}
 }
