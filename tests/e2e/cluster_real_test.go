@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -67,6 +68,26 @@ func TestAClusterSpreadsLettersAndAnswersAsOneServerDoes(t *testing.T) {
 		}
 		assert.InEpsilon(t, count/3, letters, 0.1)
 	}
+}
+
+func TestAListWaitsForAShardThatIsMoving(t *testing.T) {
+	cluster := servers.RedisCluster(t)
+	r := rig.Start(t, service.Config{Store: cluster.URL})
+	for range 60 {
+		r.Push(minimal)
+	}
+	from, to := cluster.Nodes[1], cluster.Nodes[2]
+	finish := from.BeginMove(t, from.Client.Keys(t.Context(), "*:index").Val()[0], to)
+	listed := make(chan int, 1)
+	go func() { listed <- r.Do("GET /v1/letters", nil).Status }()
+	// go-redis tries four times by itself.
+	require.Eventually(t, func() bool {
+		var refusals int
+		_, _ = fmt.Sscanf(from.Client.InfoMap(t.Context(), "errorstats").Item("Errorstats", "errorstat_TRYAGAIN"), "count=%d", &refusals)
+		return refusals > 8 || len(listed) > 0
+	}, time.Minute, 5*time.Millisecond)
+	finish()
+	assert.Equal(t, http.StatusOK, <-listed)
 }
 
 func TestNothingIsAcknowledgedThatAConnectedReplicaLacks(t *testing.T) {

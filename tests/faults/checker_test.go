@@ -159,7 +159,7 @@ func (c *checker) read(lines io.Reader, isStore bool) {
 			c.audited += l.Audit.Count
 		case l.State == "purged":
 			// The purge may have been on one primary, and its audit entry on another that was restored.
-			if !c.isInARestore(l.ChangedAt) {
+			if c.name != "cluster" || !c.isInARestore(l.ChangedAt) {
 				c.purged++
 			}
 		case l.State != "":

@@ -50,7 +50,7 @@ var allFaults = []fault{
 	{name: "a transaction is aborted", inject: abortTransaction},
 	{name: "Redis is killed, with a torn tail in its log", stores: "redis", canDuplicate: true, inject: tearTheLog},
 	{name: "a primary fails over while its replica lags", stores: replicated, isForEach: true, canDuplicate: true, inject: failOver},
-	{name: restored, stores: anyRedis, isForEach: true, canDuplicate: true, inject: restoreBackup},
+	{name: restored, stores: anyRedis, isForEach: true, canDuplicate: true, inject: restoreBackups},
 	{name: "a shard moves to another primary", stores: "cluster", canDuplicate: true, inject: moveAShard},
 	fullRedis,
 	{name: "Redis is set to evict", stores: anyRedis, canDuplicate: true, inject: setToEvict},

@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -24,11 +23,31 @@ func (w *world) shuffledPrimaries() []*servers.Node {
 	return primaries
 }
 
-// restoreBackup takes one primary back in time, and leaves any others. It holds the pushes, which exist nowhere else and so cannot survive it.
-func restoreBackup(w *world) {
+// shardsOn returns the key of the heads of each.
+func (w *world) shardsOn(node *servers.Node) []string {
+	return slices.Sorted(slices.Values(node.Client.Keys(w.t.Context(), "*:heads").Val()))
+}
+
+func (w *world) lettersOn(node *servers.Node) (count int64) {
+	for _, heads := range w.shardsOn(node) {
+		count += node.Client.HLen(w.t.Context(), heads).Val()
+	}
+	return count
+}
+
+// restoreBackups takes each primary in turn back in time. It holds the pushes, which exist nowhere else and so cannot survive that.
+func restoreBackups(w *world) {
 	w.pushing.Lock()
 	defer w.pushing.Unlock()
-	redis := w.shuffledPrimaries()[0]
+	for _, primary := range w.shuffledPrimaries() {
+		if shards := w.shardsOn(primary); len(shards) > 0 {
+			w.restore(primary, shards[0]+" after the backup")
+		}
+	}
+}
+
+// restore proves itself with a key that must not survive it.
+func (w *world) restore(redis *servers.Node, marker string) {
 	replicas := w.store.ReplicasOf(w.t, redis)
 	for _, replica := range replicas {
 		replica.Kill()
@@ -37,13 +56,17 @@ func restoreBackup(w *world) {
 	require.NoError(w.t, redis.Signal(syscall.SIGSTOP))
 	await(w.t, "a backup", func() bool { return os.RemoveAll(backup) == nil && os.CopyFS(backup, os.DirFS(data)) == nil })
 	require.NoError(w.t, redis.Signal(syscall.SIGCONT))
+	await(w.t, "the marker", func() bool { return redis.Client.Set(w.t.Context(), marker, "", 0).Err() == nil })
+	backedUp := w.lettersOn(redis)
 	w.awaitFlow()
+	await(w.t, "letters that the backup lacks", func() bool { return w.lettersOn(redis) > backedUp })
 	w.awaitFlow()
 	redis.Kill()
 	require.NoError(w.t, os.RemoveAll(data))
 	require.NoError(w.t, os.Rename(backup, data))
 	require.NoError(w.t, redis.Start())
 	w.awaitFlow()
+	require.Empty(w.t, redis.Client.Keys(w.t.Context(), marker).Val())
 	for _, replica := range replicas {
 		require.NoError(w.t, replica.Start())
 		w.follow(replica, redis)
@@ -93,37 +116,16 @@ func failOver(w *world) {
 	w.follow(primary, promoted)
 }
 
-// moveAShard reshards as redis-cli does, and waits halfway until Redrive has met a shard that is on two nodes.
+// moveAShard leaves one on two nodes for longer than Redrive waits for that.
 func moveAShard(w *world) {
-	ctx := w.t.Context()
 	var primaries []*servers.Node
 	var shards []string
 	for len(shards) == 0 {
 		primaries = w.shuffledPrimaries()
-		shards = slices.Sorted(slices.Values(primaries[0].Client.Keys(ctx, "*:heads").Val()))
+		shards = w.shardsOn(primaries[0])
 	}
-	from, to := primaries[0], primaries[1]
-	slot := int(from.Client.ClusterKeySlot(ctx, shards[w.random.IntN(len(shards))]).Val())
-	setSlot := func(on *servers.Node, state string, other *servers.Node) {
-		require.NoError(w.t, on.Client.Do(ctx, "CLUSTER", "SETSLOT", slot, state, other.Client.ClusterMyID(ctx).Val()).Err())
-	}
-	host, port, _ := strings.Cut(to.Address, ":")
-	migrate := func(count int) {
-		for _, key := range from.Client.ClusterGetKeysInSlot(ctx, slot, count).Val() {
-			require.NoError(w.t, from.Client.Migrate(ctx, host, port, key, 0, time.Minute).Err())
-		}
-	}
-	refusals := func() string { return from.Client.InfoMap(ctx, "errorstats").Item("Errorstats", "errorstat_TRYAGAIN") }
-	left := func() int { return int(from.Client.ClusterCountKeysInSlot(ctx, slot).Val()) }
-
-	setSlot(to, "IMPORTING", from)
-	setSlot(from, "MIGRATING", to)
-	migrate(left() / 2)
-	before := refusals()
-	await(w.t, "a write to be turned down", func() bool { return refusals() != before })
-	for left() > 0 {
-		migrate(left())
-	}
-	setSlot(to, "NODE", to)
-	setSlot(from, "NODE", to)
+	before := w.logged("TRYAGAIN")
+	finish := primaries[0].BeginMove(w.t, shards[w.random.IntN(len(shards))], primaries[1])
+	await(w.t, "the move to be an outage", func() bool { return w.logged("TRYAGAIN") > before })
+	finish()
 }

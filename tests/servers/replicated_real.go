@@ -114,6 +114,32 @@ func RedisCluster(tb testing.TB) *Topology {
 	return t
 }
 
+// BeginMove moves one key to another primary, as redis-cli does when it reshards. The rest of its slot is for finish.
+func (n *Node) BeginMove(tb testing.TB, key string, to *Node) (finish func()) {
+	ctx := tb.Context()
+	slot := int(n.Client.ClusterKeySlot(ctx, key).Val())
+	setSlot := func(on *Node, state string, other *Node) {
+		require.NoError(tb, on.Client.Do(ctx, "CLUSTER", "SETSLOT", slot, state, other.Client.ClusterMyID(ctx).Val()).Err())
+	}
+	migrate := func(keys ...string) {
+		for _, key := range keys {
+			require.NoError(tb, n.Client.Migrate(ctx, "127.0.0.1", portOf(to.Address), key, 0, time.Minute).Err())
+		}
+	}
+	left := func() []string { return n.Client.ClusterGetKeysInSlot(ctx, slot, 1000).Val() }
+
+	setSlot(to, "IMPORTING", n)
+	setSlot(n, "MIGRATING", to)
+	migrate(key)
+	return func() {
+		for keys := left(); len(keys) > 0; keys = left() {
+			migrate(keys...)
+		}
+		setSlot(to, "NODE", to)
+		setSlot(n, "NODE", to)
+	}
+}
+
 // ValkeyBehindSentinel starts a primary, its replica and one Sentinel.
 func ValkeyBehindSentinel(tb testing.TB) *Topology {
 	t := &Topology{}
