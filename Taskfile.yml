@@ -148,14 +148,17 @@ tasks:
     cmds: [{task: lint:go}, {task: lint:rest}]
 
   lint:go:
+    vars:
+      FAKES: {sh: "git grep --untracked -lE '^//go:build .*!(real|release)' '*.go' | sed 's|^|./|; s|/[^/]*$||' | sort -u | xargs"}
     cmds:
       - go mod tidy -diff
       # The client is made in a copy, because tests may be compiling it.
       - mkdir -p .task && cp -R openapi .task && go generate .task/openapi/doc.go && cmp {.task/,}openapi/client.gen.go
-      - go vet ./...
       - go vet -tags real,release ./...
-      - golangci-lint run
       - golangci-lint run --build-tags real,release
+      # Those tags leave out the fakes.
+      - go vet {{.FAKES}}
+      - golangci-lint run {{.FAKES}}
 
   lint:rest:
     cmds:

@@ -72,8 +72,8 @@ type process struct {
 }
 
 type service struct {
-	context.Context
-	end context.CancelFunc
+	context.Context //nolint:containedctx // It ends the requests of many callers.
+	end             context.CancelFunc
 }
 
 func (p *process) putInService() {

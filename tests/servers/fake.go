@@ -10,6 +10,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 )
 
+// AreReal reports whether the tests run on real servers.
+const AreReal = false
+
 // Kafka returns the address of an in-process broker.
 func Kafka(tb testing.TB) string {
 	// As a real broker does by default, it would create any topic that a client asked it to.

@@ -9,6 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+// AreReal reports whether the tests run on real servers.
+const AreReal = true
+
 // Env returns a variable that servers.sh exports. A missing server fails the test.
 func Env(tb testing.TB, name string) string {
 	value := os.Getenv(name)

@@ -1,14 +1,18 @@
-//go:build !real
-
 package relay_test
 
 import (
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/redrive/redrive/tests/servers"
 )
 
 func (s *site) write(topic string, records ...record) {
+	if servers.AreReal {
+		s.writeWithKcat(topic, records...)
+		return
+	}
 	all := make([]*kgo.Record, len(records))
 	for i, r := range records {
 		if all[i] = (&kgo.Record{Partition: r.Partition, Value: []byte(r.Value)}); r.Key != "" {
@@ -23,6 +27,9 @@ func (s *site) write(topic string, records ...record) {
 }
 
 func (s *site) read(topic string) (records []record) {
+	if servers.AreReal {
+		return s.readWithKcat(topic)
+	}
 	for _, read := range s.Records(topic) {
 		r := record{Partition: read.Partition, Key: string(read.Key), Value: string(read.Value)}
 		for _, h := range read.Headers {

@@ -1,5 +1,3 @@
-//go:build real
-
 package relay_test
 
 import (
@@ -21,8 +19,8 @@ func (s *site) kcat(input string, args ...string) []byte {
 	return output
 }
 
-// write takes records of one partition, with the same headers. An empty key is none.
-func (s *site) write(topic string, records ...record) {
+// writeWithKcat takes records of one partition, with the same headers. An empty key is none.
+func (s *site) writeWithKcat(topic string, records ...record) {
 	args := []string{"-P", "-Z", "-K", "|", "-X", "enable.idempotence=true", "-t", topic, "-p", strconv.Itoa(int(records[0].Partition))}
 	for _, h := range records[0].Headers {
 		args = append(args, "-H", h)
@@ -34,7 +32,7 @@ func (s *site) write(topic string, records ...record) {
 	s.kcat(lines.String(), args...)
 }
 
-func (s *site) read(topic string) (records []record) {
+func (s *site) readWithKcat(topic string) (records []record) {
 	for line := range bytes.Lines(s.kcat("", "-C", "-e", "-J", "-X", "fetch.wait.max.ms=10", "-t", topic)) {
 		var read struct {
 			Partition    int32
