@@ -78,16 +78,11 @@ func TestAListWaitsForAShardThatIsMoving(t *testing.T) {
 	}
 	from, to := cluster.Nodes[1], cluster.Nodes[2]
 	finish := from.BeginMove(t, from.Client.Keys(t.Context(), "*:index").Val()[0], to)
-	listed := make(chan int, 1)
-	go func() { listed <- r.Do("GET /v1/letters", nil).Status }()
-	// go-redis tries four times by itself.
-	require.Eventually(t, func() bool {
-		var refusals int
-		_, _ = fmt.Sscanf(from.Client.InfoMap(t.Context(), "errorstats").Item("Errorstats", "errorstat_TRYAGAIN"), "count=%d", &refusals)
-		return refusals > 8 || len(listed) > 0
-	}, time.Minute, 5*time.Millisecond)
+	start := time.Now()
+	r.Refused(http.StatusServiceUnavailable, "TRYAGAIN", "GET /v1/letters", nil)
+	assert.Greater(t, time.Since(start), 2*time.Second, "it gave up too soon")
 	finish()
-	assert.Equal(t, http.StatusOK, <-listed)
+	assert.Len(t, r.List(""), 60)
 }
 
 func TestNothingIsAcknowledgedThatAConnectedReplicaLacks(t *testing.T) {
