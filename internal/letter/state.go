@@ -121,12 +121,30 @@ func (s *Status) Fail(token uint64, cause string, now Instant) error {
 	return nil
 }
 
-// Unclaim opens a letter that was not sent after all, and leaves no trace in its history.
-func (s *Status) Unclaim(token uint64, now Instant) error {
-	if !s.holds(token, now) {
+// Standing is what a claim changes.
+type Standing struct {
+	state          State
+	lease          *Lease
+	changedAt      Instant
+	number, events int
+}
+
+// Standing is for Unclaim.
+func (s *Status) Standing() Standing {
+	return Standing{s.State, s.Lease, s.ChangedAt, s.ReplayNumber, len(s.Events)}
+}
+
+// Unclaim puts a letter that was not sent after all back as it stood before the claim.
+func (s *Status) Unclaim(token uint64, before Standing, now Instant) error {
+	switch {
+	case !s.holds(token, now):
 		return ErrLeaseLost
+	case len(s.Events) > before.events:
+		// An earlier replay has come back meanwhile.
+		s.State, s.Lease = Open, nil
+	default:
+		s.State, s.Lease, s.ChangedAt, s.ReplayNumber = before.state, before.lease, before.changedAt, before.number
 	}
-	s.State, s.Lease = Open, nil
 	return nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -81,12 +82,20 @@ func newRig(t *testing.T) *rig {
 // fail stores the same message each time, as a letter of its own.
 func (r *rig) fail(offset int) {
 	a := storetest.Arrival(offset)
-	a.Record = storetest.Arrival(0).Record
+	a.Record, a.FailedAt = storetest.Arrival(0).Record, letter.At(time.Now())
 	packed, err := store.Pack([]*letter.Letter{letter.New(a)})
 	if err == nil {
 		_, err = r.Store.Insert(r.t.Context(), packed)
 	}
 	assert.NoError(r.t, err)
+}
+
+func (r *rig) execute(statements string) {
+	db, err := sql.Open("sqlite", r.path)
+	require.NoError(r.t, err)
+	defer db.Close()
+	_, err = db.Exec(statements)
+	require.NoError(r.t, err)
 }
 
 func (r *rig) letters() []*letter.Letter {
@@ -140,14 +149,31 @@ func TestAShardThatRefusesWritesCostsNoBudgetAndNoAttempt(t *testing.T) {
 	}
 	before := r.letters()
 	require.True(t, slices.ContainsFunc(before, func(l *letter.Letter) bool { return l.ID%2 == 1 }), "the first shard takes its claims")
-	db, err := sql.Open("sqlite", r.path)
-	require.NoError(t, err)
-	defer db.Close()
-	_, err = db.Exec(`CREATE TRIGGER outage BEFORE UPDATE ON heads WHEN old.id >> 40 = 1 BEGIN SELECT RAISE(FAIL, 'the second shard is down'); END`)
-	require.NoError(t, err)
+	r.execute(`CREATE TRIGGER outage BEFORE UPDATE ON heads WHEN old.id >> 40 = 1 BEGIN SELECT RAISE(FAIL, 'the second shard is down'); END`)
 
 	require.ErrorContains(t, r.Pass(t.Context()), "the second shard is down")
 	assert.Zero(t, r.sends)
 	assert.Zero(t, r.preview().Spent)
 	assert.Equal(t, map[recovery.Verdict]int64{recovery.Due: 8}, r.preview().Counts)
+}
+
+func TestARuleSendsWhatFailsAfterAShardWasRestoredToBeforeItBegan(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t)
+		r.Rules[0].IncludeOlder = false
+		for offset := range 20 {
+			r.fail(1 + offset)
+		}
+		time.Sleep(time.Hour)
+		require.NoError(t, r.Pass(t.Context()))
+		require.Zero(t, r.sends)
+
+		r.execute(`DELETE FROM heads WHERE id >> 40 = 1; DELETE FROM bodies WHERE id >> 40 = 1; DELETE FROM cells WHERE shard = 1; DELETE FROM entries WHERE shard = 1`)
+		time.Sleep(time.Hour)
+		for offset := range 8 {
+			r.fail(100 + offset)
+		}
+		require.NoError(t, r.Pass(t.Context()))
+		assert.Equal(t, 8, r.sends)
+	})
 }

@@ -113,6 +113,7 @@ func (h *Handler) plan(l *letter.Letter, request Request, known resolutions) (p 
 type attempt struct {
 	*Outcome
 	plan
+	before  letter.Standing
 	lease   letter.Lease
 	receipt queue.Receipt
 }
@@ -156,7 +157,7 @@ func (h *Handler) replay(ctx context.Context, letters []*letter.Letter, request 
 				}
 				continue
 			}
-			// Other shards may have taken their part of a claim that failed. That is given back, or it would cost an attempt.
+			// A claim that failed may be stored, in some shards or all. It is given back, or it would cost an attempt.
 			if stage, err = h.claim(ctx, stage, request, patience+leaseMargin, audit); err != nil {
 				stopped.Store(true)
 			}
@@ -182,7 +183,7 @@ func (h *Handler) claim(ctx context.Context, attempts []*attempt, request Reques
 		if request.OnlyAsRead && l.Version != a.Letter.Version {
 			return errChanged
 		}
-		a.lease = letter.NewLease(action, a.to, length)
+		a.before, a.lease = l.Standing(), letter.NewLease(action, a.to, length)
 		a.lease.Edit = l.AddEdit(a.edit)
 		return l.Claim(a.lease, request.Force)
 	})
@@ -249,7 +250,7 @@ func (h *Handler) settle(a *attempt, l *letter.Letter) error {
 		return nil
 	}
 	if a.wasHeldBack() {
-		return l.Unclaim(a.lease.Token, h.now())
+		return l.Unclaim(a.lease.Token, a.before, h.now())
 	}
 	if a.receipt.Err != nil {
 		return l.Fail(a.lease.Token, a.receipt.Err.Error(), h.now())

@@ -42,6 +42,10 @@ func (r *rig) Send(ctx context.Context, records []queue.Outgoing) []queue.Receip
 func newRig(t *testing.T) *rig {
 	repository, err := sqlite.Open(filepath.Join(t.TempDir(), "redrive.db"), 1)
 	require.NoError(t, err)
+	return rigOn(t, repository)
+}
+
+func rigOn(t *testing.T, repository *store.Repository) *rig {
 	t.Cleanup(func() { require.NoError(t, repository.Close()) })
 	packed, err := store.Pack([]*letter.Letter{letter.New(storetest.Arrival(0))})
 	require.NoError(t, err)

@@ -12,6 +12,7 @@ import (
 // Change is one edit of one letter.
 type Change struct {
 	// Letter is the letter as last loaded. Afterwards it is the letter as stored, or as Apply refused it.
+	// After a failed write it is the letter as it may be stored, so that a further change finds out.
 	Letter *letter.Letter
 	// Apply edits a copy. It is called again, on a fresh copy, if the letter changed meanwhile.
 	// It must replace the content, not edit it, and may run at the same time as another change's.
@@ -66,10 +67,7 @@ func (s *shard) tryChanges(ctx context.Context, changes []*Change) (left []*Chan
 		return later, nil
 	}
 	changed, err := s.driver.Swap(ctx, s.number, plan.finish())
-	if err != nil {
-		return nil, driverError("change letters", err)
-	}
-	if len(changed) > 0 {
+	if err == nil && len(changed) > 0 {
 		return s.reload(ctx, append(tried, later...), changed)
 	}
 	for _, c := range changes {
@@ -77,7 +75,7 @@ func (s *shard) tryChanges(ctx context.Context, changes []*Change) (left []*Chan
 			c.Letter = after
 		}
 	}
-	return later, nil
+	return later, driverError("change letters", err)
 }
 
 func (s *shard) reload(ctx context.Context, changes []*Change, seqs []int64) ([]*Change, error) {
